@@ -77,6 +77,8 @@ type Property struct {
 	Adapt func(service any) *Adapter
 	// Map makes the property a map from names that the user chooses to values of Kind.
 	Map bool
+	// Prefix starts the names of a Map's entries in NiFi's flat list of properties, as in "post:form:". See Spec.Place.
+	Prefix string
 	// Routes gives each name in a Map a relationship.
 	Routes bool
 	// RoutesWhen, if set, says whether it does so with these properties.

@@ -42,7 +42,7 @@ var Registry = &component.Spec{
 		{Key: "authentication_type", Kind: component.Choice, Choices: []string{"none", "basic"}, Help: "If not set, it is basic when there is a `username`."},
 		{Key: "username", Kind: component.Text, TakesSecrets: true, Help: "The user, or the key of an API key."},
 		{Key: "password", Kind: component.Text, Sensitive: true, Help: "The password, or the secret of an API key."},
-		{Key: "headers", Kind: component.Text, Map: true, Sensitive: true, Help: "Headers for every request, such as `Authorization` with a token."},
+		{Key: "headers", Kind: component.Text, Map: true, Prefix: "request.header.", Sensitive: true, Help: "Headers for every request, such as `Authorization` with a token."},
 		{Key: "communications_timeout", OlderKeys: []string{"timeout"}, Kind: component.Duration, Default: "30 secs", Help: "The longest that one request may take."},
 		{Key: "cache_size", Kind: component.Count, Default: "1000", Help: "How many answers to keep."},
 		{Key: "cache_expiration", Kind: component.Duration, Default: "1 hour", Help: "How long to keep an answer, and so how soon a new latest version is used."},

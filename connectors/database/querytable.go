@@ -50,7 +50,7 @@ func queryTableSpec(name, writes string, writer writerOf, normalizeKey string, w
 				Key: "initial_load_strategy", Kind: component.Choice, Default: "start_at_beginning", Choices: []string{"start_at_beginning", startAtMaximum},
 				Help: "Whether the first poll reads the rows that are there already.",
 			},
-			{Key: "initial_max_values", Kind: component.Text, Map: true, Help: "Values of the maximum-value columns, above which the first poll starts."},
+			{Key: "initial_max_values", Kind: component.Text, Map: true, Prefix: "initial.maxvalue.", Help: "Values of the maximum-value columns, above which the first poll starts."},
 			{
 				Key: "wait_for_other_transactions", Kind: component.Bool, Default: "true",
 				Help: "Wait also for transactions that have not written to the table, but may have chosen a time or drawn a number for it. " +

@@ -45,7 +45,7 @@ var InvokeHTTP = &component.Spec{
 		{Key: "request_chunked_transfer_encoding_enabled", OlderKeys: []string{"Use Chunked Encoding"}, Kind: component.Bool, Default: "false", Help: "Send the body without a `Content-Length`."},
 		{Key: "request_multipart_form_data_name", OlderKeys: []string{"form-body-form-name"}, Kind: component.Expression, Help: "Send the content as this field of `multipart/form-data`."},
 		{Key: "request_multipart_form_data_filename_enabled", OlderKeys: []string{"set-form-filename"}, Kind: component.Bool, Default: "true", Help: "Give that field the FlowFile's `filename`."},
-		{Key: "form_fields", Kind: component.Expression, Map: true, TakesSecrets: true, Help: "Other fields of that form: NiFi's `post:form:NAME`."},
+		{Key: "form_fields", Kind: component.Expression, Map: true, Prefix: "post:form:", TakesSecrets: true, Help: "Other fields of that form: NiFi's `post:form:NAME`."},
 
 		{
 			Key: "response_body_attribute_name", OlderKeys: []string{"Put Response Body In Attribute"}, Kind: component.Expression,

@@ -52,7 +52,7 @@ func serverProperties(clientAuthentication string) []component.Property {
 		{Key: "authorized_subject_dn_pattern", OlderKeys: []string{"Authorized DN Pattern"}, Kind: component.Regexp, Help: "Refuse with 403 a client whose certificate's subject does not match, or who has none."},
 		{Key: "authorized_issuer_dn_pattern", Kind: component.Regexp, Help: "The same for the certificate's issuer."},
 		{
-			Key: "required_headers", Kind: component.Text, Map: true, Sensitive: true,
+			Key: "required_headers", Kind: component.Text, Map: true, Prefix: "required_headers:", Sensitive: true,
 			Help: "Headers that a request must have with these very values, such as `Authorization: \"Bearer #{token}\"`; others get 401. They never become attributes.",
 		},
 		keepCredentialsProperty,
