@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"penstock/component"
+	"penstock/internal/formats"
 	"penstock/internal/lang/units"
 	"penstock/records"
 	"penstock/sqlproc"
@@ -41,7 +42,7 @@ exit status is 1.`,
 	}
 	c.add(command)
 	flags := command.Flags()
-	flags.StringVar(&c.to, "to", "", "the `FORMAT` to print: "+formatNames(printableFormats())+" (default table on a terminal, else csv)")
+	flags.StringVar(&c.to, "to", "", "the `FORMAT` to print: "+formats.Names(printableFormats())+" (default table on a terminal, else csv)")
 	flags.StringArrayVar(&c.writer, "writer", nil, "set a property of the writer, as `KEY=VALUE` (repeatable)")
 	flags.StringArrayVar(&c.tables, "table", nil, "let the query use a file as a reference table, as `NAME=FILE` (repeatable)")
 	flags.StringVar(&c.memory, "memory", "256 MB", "the `SIZE` of memory for SQL, beyond which it spills to disk, and for each reference table")
@@ -49,11 +50,11 @@ exit status is 1.`,
 }
 
 // tableFormat is for people, so it is no writer of a flow.
-var tableFormat = format{name: "table", writer: &component.Spec{
+var tableFormat = formats.Format{Name: "table", Writer: &component.Spec{
 	Type: "the table format", NewService: func(*component.Config) (any, error) { return cellWriter{}, nil },
 }}
 
-func printableFormats() []format { return append(writableFormats(), tableFormat) }
+func printableFormats() []formats.Format { return append(formats.Writable(), tableFormat) }
 
 func (c *queryCommand) run(command *cobra.Command, args []string) error {
 	out := command.OutOrStdout()
@@ -78,28 +79,28 @@ func (c *queryCommand) run(command *cobra.Command, args []string) error {
 
 // output returns the writer, and what takes its result to standard output.
 func (c *queryCommand) output(terminal bool) (_ records.Writer, show func(io.Writer, *io.SectionReader) error, err error) {
-	chosen := formats[0]
+	chosen := formats.CSV
 	if c.to != "" {
-		if chosen, err = formatNamed("--to", c.to, printableFormats()); err != nil {
+		if chosen, err = formats.Named("--to", c.to, printableFormats()); err != nil {
 			return nil, nil, err
 		}
 	} else if terminal && c.writer == nil {
 		chosen = tableFormat
 	}
-	service, err := newService(chosen.writer, chosen.writerSettings, "--writer", c.writer)
+	service, err := newService(chosen.Writer, chosen.WriterSettings, "--writer", c.writer)
 	if err != nil {
 		return nil, nil, err
 	}
 	writer := service.(records.Writer)
 	switch mime := writer.Dialect().MimeType; {
-	case chosen.name == tableFormat.name:
+	case chosen.Name == tableFormat.Name:
 		return writer, printTable, nil
 	case !terminal:
 		return writer, sqlproc.PrintAsItIs, nil
 	case strings.HasPrefix(mime, "text/") || strings.HasSuffix(mime, "json") || strings.HasSuffix(mime, "xml"):
 		return writer, printVisibly, nil
 	}
-	return nil, nil, fmt.Errorf("%s is not text; send it to a file, as in > out.%[1]s", chosen.name)
+	return nil, nil, fmt.Errorf("%s is not text; send it to a file, as in > out.%[1]s", chosen.Name)
 }
 
 func (c *queryCommand) referenceTables() (tables []component.Entry, _ error) {
@@ -110,7 +111,7 @@ func (c *queryCommand) referenceTables() (tables []component.Entry, _ error) {
 		}
 		config, problems := sqlproc.ReferenceTable.Configure(
 			[]component.Setting{{Key: "file", Value: path}, {Key: "record_reader", Value: name}, {Key: "maximum_memory", Value: c.memory}},
-			func(string, string) (any, error) { return newService(formatOfFile(path).reader, nil, "--table", nil) })
+			func(string, string) (any, error) { return newService(formats.OfName(path).Reader, nil, "--table", nil) })
 		if len(problems) > 0 {
 			return nil, fmt.Errorf("--table %s: %w", name, problems[0])
 		}

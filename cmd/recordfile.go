@@ -1,21 +1,18 @@
 package cmd
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"penstock/component"
+	"penstock/internal/formats"
 	"penstock/records"
 	"penstock/records/recordio"
 )
@@ -28,7 +25,7 @@ type inputFlags struct {
 
 func (f *inputFlags) add(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&f.from, "from", "", "the `FORMAT` of the input: "+formatNames(readableFormats())+" (default by its extension, or else by its first bytes, or csv)")
+	flags.StringVar(&f.from, "from", "", "the `FORMAT` of the input: "+formats.Names(formats.Readable)+" (default by its extension, or else by its first bytes, or csv)")
 	flags.StringArrayVar(&f.reader, "reader", nil, "set a property of the reader, as `KEY=VALUE` (repeatable)")
 }
 
@@ -52,7 +49,7 @@ type recordFile struct {
 	// name is for messages.
 	name   string
 	open   recordio.Opener
-	format format
+	format formats.Format
 	reader records.Reader
 	// copy has what a stream gave, and no name.
 	copy *os.File
@@ -62,7 +59,7 @@ type recordFile struct {
 func (f *inputFlags) open(command *cobra.Command, args []string) (_ *recordFile, err error) {
 	in := &recordFile{name: "standard input"}
 	if f.from != "" {
-		if in.format, err = formatNamed("--from", f.from, readableFormats()); err != nil {
+		if in.format, err = formats.Named("--from", f.from, formats.Readable); err != nil {
 			return nil, err
 		}
 	}
@@ -76,11 +73,9 @@ func (f *inputFlags) open(command *cobra.Command, args []string) (_ *recordFile,
 		return nil, unusable(err)
 	}
 	if f.from == "" {
-		if in.format = formatOfFile(in.name); in.format.name == formats[0].name && !namesCSV.MatchString(in.name) {
-			in.format = formatOfContent(in.open)
-		}
+		in.format = formats.Guess(in.name, in.open)
 	}
-	service, err := newService(in.format.reader, nil, "--reader", f.reader)
+	service, err := newService(in.format.Reader, nil, "--reader", f.reader)
 	if err != nil {
 		in.close()
 		return nil, err
@@ -143,28 +138,6 @@ func (in *recordFile) blame(err error) error {
 		return nil
 	}
 	return attention(errors.New(string(appendVisible(nil, []byte(in.name+": "+err.Error()), "\n"))))
-}
-
-var namesCSV = regexp.MustCompile(`(?i)\.[ct]sv(\.\w+)?$`)
-
-// formatOfContent goes by the first bytes, once those are decompressed. A fault is left for the reader to report.
-func formatOfContent(open recordio.Opener) format {
-	var start []byte
-	if file, err := open(); err == nil {
-		defer file.Close()
-		if content, done, err := records.Expanding(file, nil); err == nil {
-			defer done()
-			start, _ = io.ReadAll(io.LimitReader(content, 4096))
-		}
-	}
-	start, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), start) // a character may be cut at the end
-	start = bytes.TrimLeft(start, "\ufeff \t\r\n")
-	for _, f := range formats {
-		if f.starts != nil && f.starts.Match(start) {
-			return f
-		}
-	}
-	return formats[0]
 }
 
 func newService(spec *component.Spec, settings []component.Setting, flag string, assignments []string) (any, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"penstock/component"
+	"penstock/internal/formats"
 	"penstock/records"
 	"penstock/records/avro"
 	"penstock/records/recordio"
@@ -56,7 +57,7 @@ func (c *schemaCommand) run(command *cobra.Command, args []string) error {
 		return in.blame(err)
 	}
 	// A format that always has its own schema has no reader that takes one.
-	if _, takesNone := in.format.reader.Property("schema_text"); c.avsc || takesNone != nil {
+	if _, takesNone := in.format.Reader.Property("schema_text"); c.avsc || takesNone != nil {
 		_, err = fmt.Fprintln(command.OutOrStdout(), text)
 		return err
 	}
@@ -64,7 +65,7 @@ func (c *schemaCommand) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	// Some values, such as JSON of no one shape, have no Avro type that reads them back.
-	stating, err := newService(in.format.reader, []component.Setting{{Key: "schema_text", Value: text}}, "--reader", c.keptAssignments(in.format))
+	stating, err := newService(in.format.Reader, []component.Setting{{Key: "schema_text", Value: text}}, "--reader", c.keptAssignments(in.format))
 	var stated records.Part
 	if err == nil {
 		stated, err = survey(command.Context(), stating.(records.Reader), in.open)
@@ -146,18 +147,18 @@ func escapeFirst(text string) string {
 }
 
 // keptAssignments are those of --reader that do not choose a schema.
-func (c *schemaCommand) keptAssignments(f format) (kept []string) {
+func (c *schemaCommand) keptAssignments(f formats.Format) (kept []string) {
 	for _, assignment := range c.reader {
 		key, _, _ := strings.Cut(assignment, "=")
-		if p, _ := f.reader.Property(key); p.Key != "schema_text" && p.Key != "schema_access_strategy" {
+		if p, _ := f.Reader.Property(key); p.Key != "schema_text" && p.Key != "schema_access_strategy" {
 			kept = append(kept, assignment)
 		}
 	}
 	return kept
 }
 
-func (c *schemaCommand) service(f format, schema string) string {
-	text := fmt.Sprintf("  %s:\n    type: %s\n    properties:\n", f.name, f.reader.Type)
+func (c *schemaCommand) service(f formats.Format, schema string) string {
+	text := fmt.Sprintf("  %s:\n    type: %s\n    properties:\n", f.Name, f.Reader.Type)
 	for _, assignment := range c.keptAssignments(f) {
 		key, value, _ := strings.Cut(assignment, "=")
 		text += fmt.Sprintf("      %s: %q\n", key, value)

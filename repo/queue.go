@@ -67,6 +67,8 @@ type Queue struct {
 	lanes [2]lane
 	load  Load
 	held  Load
+	// left is all that has been consumed, and found what was there, since the repository was opened.
+	left, found Load
 	// damaged has the pages that cannot be read. They count as held.
 	damaged []*page
 	// arranged is nil unless the queue has an order.
@@ -110,6 +112,7 @@ func (r *Repo) loadQueues() error {
 		p.queue = r.Queue(id)
 		r.lastPage = max(r.lastPage, p.id)
 		r.enqueue(p)
+		p.queue.found.add(p.left.Load)
 		return nil
 	})
 }
@@ -134,6 +137,7 @@ func (r *Repo) dequeue(p *page, which bitset, consumed footprint) {
 	p.done.include(which)
 	p.left.add(consumed.negated())
 	p.queue.load.add(consumed.negated())
+	p.queue.left.add(consumed.Load)
 	for _, ref := range consumed.references {
 		p.left.refer(reference{ref.segment, -ref.bytes})
 		release(r.content.segment(ref.segment), ref.bytes)
