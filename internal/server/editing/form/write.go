@@ -1,0 +1,166 @@
+package form
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"penstock/component"
+)
+
+// Patch is a change of properties. Those that it does not name stay as they are.
+type Patch struct {
+	Values Values
+	// Sensitive names entries of Maps that are to be kept secret.
+	Sensitive []string
+	// Order names entries of Maps in the order that they are to have, before any others.
+	Order []string
+	// Store keeps a secret outside the flow, and returns its key.
+	Store func(string) string
+}
+
+// Apply changes Settings. A value that is sent back as it was shown changes nothing.
+func (f *Form) Apply(patch Patch) error {
+	present := map[string]field{}
+	for _, x := range f.fields() {
+		present[x.name] = x
+	}
+	for _, value := range patch.Values {
+		if err := f.apply(patch, present, value); err != nil {
+			return fmt.Errorf("property %q: %w", value.Name, err)
+		}
+	}
+	for _, name := range slices.Backward(patch.Order) {
+		if p, entry, _ := f.Spec.Place(name); entry != "" && f.index(p) >= 0 {
+			entries := f.Settings[f.index(p)].Entries
+			if i := entryIndex(entries, entry); i > 0 {
+				moved := entries[i]
+				copy(entries[1:], entries[:i])
+				entries[0] = moved
+			}
+		}
+	}
+	return nil
+}
+
+// Set changes the property that has a key, if text is not nil. Empty text resets it.
+func (f *Form) Set(key string, text *string) error {
+	if text == nil {
+		return nil
+	} else if *text == "" {
+		text = nil
+	}
+	return f.Apply(Patch{Values: Values{{key, text}}})
+}
+
+func (f *Form) apply(patch Patch, present map[string]field, value Value) error {
+	x, found := present[value.Name]
+	if !found {
+		p, entry, err := f.Spec.Place(value.Name)
+		if err != nil && value.Text == nil {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if x, found = present[f.Spec.FlatName(p, entry)]; !found {
+			x = field{Property: p, entry: entry}
+		}
+	}
+	secret := f.sensitive(x) || slices.Contains(patch.Sensitive, value.Name)
+	if value.Text == nil {
+		f.remove(x)
+		return nil
+	}
+	text, shown := *value.Text, f.shown(x)
+	if x.Property != nil {
+		text = usualSpelling(x.Property, text)
+	}
+	switch {
+	case shown != nil && *shown == text && secret == f.sensitive(x):
+	case x.Property == nil:
+		return fmt.Errorf("%s has no such property; it can only be removed", f.Spec.Type)
+	case secret && text == Mask && x.text != nil:
+	case secret:
+		return f.putSecret(x, text, patch.Store)
+	case x.Fields != nil && text != "":
+		entries, err := parseNested([]byte(text), 1)
+		f.put(x, component.Setting{Entries: entries})
+		return err
+	case !x.Map && x.Default != "" && text == usualSpelling(x.Property, x.Default),
+		text == "" && x.entry == "" && x.Kind != component.Text && x.Kind != component.Expression, x.Fields != nil:
+		f.remove(x)
+	case x.Kind == component.Service:
+		return f.putService(x, text)
+	default:
+		f.put(x, component.Setting{Value: text})
+	}
+	return nil
+}
+
+var (
+	anyParameter = regexp.MustCompile(`#\{[^{}]*\}`)
+	uuid         = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+)
+
+func (f *Form) putSecret(x field, text string, store func(string) string) error {
+	switch {
+	case !x.Sensitive && !x.TakesSecrets:
+		return errors.New("cannot be sensitive, as its value would show in attributes or content")
+	case text == Mask:
+		return errors.New("has no value for the mask to stand for; send the value itself")
+	case text == "" || oneParameter.MatchString(text):
+	case anyParameter.MatchString(text) || x.Kind == component.Expression && strings.Contains(text, "${"):
+		return errors.New("is sensitive, so it is either plain text or one #{parameter}; put the whole value in a sensitive parameter")
+	default:
+		text = storedPrefix + store(text) + "}"
+	}
+	f.put(x, component.Setting{Value: text})
+	return nil
+}
+
+func (f *Form) putService(x field, text string) error {
+	if i := slices.IndexFunc(f.Services, func(s Service) bool { return s.UUID == text }); i >= 0 {
+		text = f.Services[i].Key
+	} else if uuid.MatchString(text) {
+		return fmt.Errorf("there is no service %s in this group or those around it", text)
+	}
+	f.put(x, component.Setting{Value: text})
+	return nil
+}
+
+func entryIndex(entries []component.Setting, name string) int {
+	return slices.IndexFunc(entries, func(entry component.Setting) bool { return entry.Key == name })
+}
+
+func (f *Form) put(x field, to component.Setting) {
+	i := f.index(x.Property)
+	if i < 0 {
+		i, f.Settings = len(f.Settings), append(f.Settings, component.Setting{Key: x.Key})
+	}
+	at := &f.Settings[i]
+	if x.entry != "" {
+		if at.Value, i = "", entryIndex(at.Entries, x.entry); i < 0 {
+			i, at.Entries = len(at.Entries), append(at.Entries, component.Setting{Key: x.entry})
+		}
+		at = &at.Entries[i]
+	}
+	at.Value, at.Entries = to.Value, to.Entries
+}
+
+func (f *Form) remove(x field) {
+	i := entryIndex(f.Settings, x.name)
+	if x.Property != nil {
+		i = f.index(x.Property)
+	}
+	if i < 0 {
+		return
+	}
+	if at := &f.Settings[i]; x.entry != "" {
+		if at.Entries = slices.DeleteFunc(at.Entries, func(entry component.Setting) bool { return entry.Key == x.entry }); len(at.Entries) > 0 {
+			return
+		}
+	}
+	f.Settings = slices.Delete(f.Settings, i, i+1)
+}
