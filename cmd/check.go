@@ -7,12 +7,15 @@ import (
 
 	"penstock/component"
 	"penstock/internal/flow"
+	"penstock/internal/vault"
 )
 
 // flowLoader reads the flow that a command names.
 type flowLoader struct {
 	registry *component.Registry
 	params   []string
+	// data is the directory that has the stored secrets.
+	data string
 }
 
 func (l *flowLoader) addFlags(command *cobra.Command) {
@@ -44,7 +47,7 @@ func (l *flowLoader) load(command *cobra.Command, path string) (*flow.Graph, err
 	var graph *flow.Graph
 	if model != nil {
 		var more flow.Problems
-		graph, more = flow.Build(model, l.registry, overrides)
+		graph, more = flow.Builder{Registry: l.registry, Overrides: overrides, Stored: vault.At(l.data).Get}.Build(model)
 		problems = append(problems, more...)
 	}
 	return graph, refuse(command, path, problems)
@@ -77,5 +80,6 @@ its line and a fix. It connects to nothing and writes nothing.`,
 		},
 	}
 	loader.addFlags(command)
+	addDataFlag(command, &loader.data)
 	return command
 }

@@ -17,7 +17,6 @@ import (
 
 type runCommand struct {
 	flowLoader
-	data    string
 	verbose bool
 	options engine.Options
 }

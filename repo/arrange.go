@@ -53,8 +53,32 @@ func (a *arrangement) Pop() any {
 	return e
 }
 
-// SetOrder makes Take return, in this order, only what Arrange has seen. Call it before either.
-func (q *Queue) SetOrder(order Order) { q.arranged = &arrangement{order: order, oldest: math.MaxInt64} }
+// SetOrder makes Take return, in this order, only what Arrange has seen. Nil is first in, first out.
+func (q *Queue) SetOrder(order Order) {
+	q.r.mu.Lock()
+	defer q.r.mu.Unlock()
+	if old := q.arranged; old != nil {
+		drawn := map[*page]bitset{}
+		for _, e := range old.entries {
+			which := drawn[e.page]
+			which.set(e.index)
+			drawn[e.page] = which
+		}
+		for p, which := range drawn {
+			p.giveBack(which)
+		}
+		old.entries = nil
+	}
+	if q.arranged = nil; order != nil {
+		q.arranged = &arrangement{order: order, oldest: math.MaxInt64}
+	}
+}
+
+func (q *Queue) arrangement() *arrangement {
+	q.r.mu.Lock()
+	defer q.r.mu.Unlock()
+	return q.arranged
+}
 
 // Arrange sorts in what has arrived in a queue that has an order. FlowFiles born before
 // cutoff, in Unix milliseconds, end in this transaction; it returns their number.
@@ -74,8 +98,8 @@ func (t *Txn) Arrange(q *Queue, now, cutoff int64) (expired int64) {
 
 // draw moves pages into the arrangement, and reports whether it stopped because that is full.
 func (t *Txn) draw(q *Queue, now int64) (full bool) {
-	a := q.arranged
-	for {
+	a := q.arrangement()
+	for a != nil {
 		t.r.mu.Lock()
 		full = a.Len() >= arrangeWindow || a.bytes >= decodedBytes
 		t.r.mu.Unlock()
@@ -91,6 +115,10 @@ func (t *Txn) draw(q *Queue, now int64) (full bool) {
 			return false
 		}
 		t.r.mu.Lock()
+		if q.arranged != a {
+			t.r.mu.Unlock()
+			break
+		}
 		for i := range p.claimNext(func(int) bool { return true }).all() {
 			// A copy, so that one FlowFile that waits long does not keep its whole page decoded.
 			heap.Push(a, entry{new(files[i]), p, i})
@@ -98,13 +126,14 @@ func (t *Txn) draw(q *Queue, now int64) (full bool) {
 		}
 		t.r.mu.Unlock()
 	}
+	return false
 }
 
 func (q *Queue) expire(cutoff int64) (gone []entry) {
 	q.r.mu.Lock()
 	defer q.r.mu.Unlock()
 	a := q.arranged
-	if a.oldest >= cutoff {
+	if a == nil || a.oldest >= cutoff {
 		return nil
 	}
 	a.oldest = math.MaxInt64

@@ -16,25 +16,32 @@ const (
 	worthKeeping = 64 << 10
 )
 
+// SetRetention changes the limits of a repository that was opened with some.
+func (r *Repo) SetRetention(retention Retention) {
+	if old := r.retention.Swap(&retention); old != nil && *old != retention {
+		raise(r.sweepSoon)
+	}
+}
+
 func (r *Repo) startSweeping(retention Retention) {
+	r.SetRetention(retention)
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	r.stopSweeping = sync.OnceFunc(func() {
 		close(stop)
 		<-stopped
-		r.sweep(retention)
+		r.sweep(*r.retention.Load())
 	})
 	go func() {
 		defer close(stopped)
-		ageing := time.NewTicker(min(max(min(retention.Content.Age, retention.Events.Age)/4, time.Second), time.Minute))
-		defer ageing.Stop()
 		for {
+			limits := r.retention.Load()
 			select {
 			case <-stop:
 				return
 			case <-r.sweepSoon:
-			case <-ageing.C:
+			case <-time.After(min(max(min(limits.Content.Age, limits.Events.Age)/4, time.Second), time.Minute)):
 			}
-			r.sweep(retention)
+			r.sweep(*r.retention.Load())
 			select {
 			case <-stop:
 			case <-time.After(sweepPause):

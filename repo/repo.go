@@ -73,6 +73,7 @@ type Repo struct {
 	broken   error
 
 	syncNow, syncSoon, sweepSoon chan struct{}
+	retention                    atomic.Pointer[Retention]
 	starved                      atomic.Bool
 	stopSweeping                 func()
 	closing, failed              chan struct{}

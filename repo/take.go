@@ -86,8 +86,8 @@ const decodedBytes = 64 << 20
 // Take appends FlowFiles from q to batch until their load reaches either limit.
 // FlowFiles whose penalty ends after now, in Unix nanoseconds, stay.
 func (t *Txn) Take(q *Queue, batch []*component.FlowFile, limit Load, now int64) ([]*component.FlowFile, Load) {
-	if q.arranged != nil {
-		return t.takeArranged(q.arranged, batch, limit)
+	if a := q.arrangement(); a != nil {
+		return t.takeArranged(a, batch, limit)
 	}
 	var taken Load
 	wanted := func() bool { return taken.Count < limit.Count && taken.Bytes < limit.Bytes }

@@ -34,6 +34,9 @@ type decodedPage struct {
 // decodedPages is how many pages a worker keeps decoded.
 const decodedPages = 4
 
+// Operator is the component id of steps that a person asked for.
+const Operator = "penstock queue"
+
 // Worker returns a worker that acts in the name of a component id.
 func (r *Repo) Worker(component string) *Worker {
 	return &Worker{r: r, component: component, holdings: map[uint64]*holding{}, heldLoad: map[*Queue]Load{}}

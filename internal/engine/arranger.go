@@ -46,20 +46,59 @@ func byPriority(a, b *component.FlowFile) int {
 
 // arranger keeps a connection in its order, and ends the FlowFiles that expire in it.
 type arranger struct {
-	*connection
+	engine *Engine
+	queue  *repo.Queue
+	to     *station
+	order  flow.Order
 	expiry time.Duration
 	log    *slog.Logger
+	// life ends when the flow no longer has the queue with these settings.
+	life context.Context
+	end  context.CancelFunc
 
 	mu       sync.Mutex
 	worker   *repo.Worker
 	warnings throttle
 }
 
-func (c *connection) arrange(e *Engine, settings flow.Connection) {
-	if settings.Order != flow.FirstIn || settings.Expiry > 0 {
-		c.queue.SetOrder(orders[settings.Order])
-		c.arranger = &arranger{connection: c, expiry: settings.Expiry, log: e.Log.With("queue", c.queue.ID), worker: e.repo.Worker(c.to.node.ID)}
-		e.arrangers = append(e.arrangers, c.arranger)
+// arranger returns the one that the connection has already, if its settings are the same.
+func (e *Engine) arranger(c *connection, settings flow.Connection) *arranger {
+	if settings.Order == flow.FirstIn && settings.Expiry == 0 {
+		return nil
+	}
+	if a := e.arrangers[c.queue]; a != nil && a.order == settings.Order && a.expiry == settings.Expiry {
+		return a
+	}
+	return &arranger{
+		engine: e, queue: c.queue, to: c.to, order: settings.Order, expiry: settings.Expiry,
+		log: e.Log.With("queue", c.queue.ID), worker: e.repo.Worker(c.to.id),
+	}
+}
+
+// installArrangers needs e.mu.
+func (e *Engine) installArrangers(plan map[*station]*wiring) {
+	before := e.arrangers
+	e.arrangers = map[*repo.Queue]*arranger{}
+	for _, w := range plan {
+		for _, c := range w.outputs {
+			if c.arranger != nil {
+				e.arrangers[c.queue] = c.arranger
+			}
+		}
+	}
+	for q, a := range before {
+		if e.arrangers[q] != a {
+			a.end()
+			q.SetOrder(nil)
+		}
+	}
+	for q, a := range e.arrangers {
+		if before[q] != a {
+			q.SetOrder(orders[a.order])
+			if a.life, a.end = context.WithCancel(e.life); e.running {
+				a.watch()
+			}
+		}
 	}
 }
 
@@ -68,7 +107,7 @@ func (a *arranger) update() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now, cutoff := time.Now(), int64(math.MinInt64)
-	if a.expiry > 0 {
+	if a.expiry > 0 && a.life.Err() == nil {
 		cutoff = now.Add(-a.expiry).UnixMilli()
 	}
 	txn := a.worker.Begin()
@@ -80,19 +119,21 @@ func (a *arranger) update() error {
 	if expired > 0 {
 		a.to.counters.update(func(c *Counters) { c.Expired += expired })
 		a.warnings.warn(a.log, "FlowFiles expired", "count", expired, "expiry", a.expiry)
-		a.to.nudgeFeeders()
+		a.engine.nudgeFeeders(a.to)
 	}
 	return nil
 }
 
 // watch lets FlowFiles expire while their processor is stopped or held up.
-func (a *arranger) watch(ctx context.Context) {
-	for a.expiry > 0 {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(min(max(a.expiry/4, 20*time.Millisecond), 30*time.Second)):
-			_ = a.update() // an outage, which the processors meet and report too
+func (a *arranger) watch() {
+	a.engine.working.Go(func() {
+		for a.expiry > 0 {
+			select {
+			case <-a.life.Done():
+				return
+			case <-time.After(min(max(a.expiry/4, 20*time.Millisecond), 30*time.Second)):
+				_ = a.update() // an outage, which the processors meet and report too
+			}
 		}
-	}
+	})
 }

@@ -40,15 +40,15 @@ func (c *connection) room() repo.Load {
 // a loop holds back only what would enter the loop; else the loop could never empty.
 type allowance struct{ entering, circling repo.Load }
 
-func (st *station) allowance() allowance {
+func (w *wiring) allowance() allowance {
 	circling := unlimited
-	for _, out := range st.outputs {
+	for _, out := range w.outputs {
 		if !out.looping {
 			circling = least(circling, out.room())
 		}
 	}
 	entering := circling
-	for _, c := range st.circuit {
+	for _, c := range w.circuit {
 		entering = least(entering, c.room())
 	}
 	return allowance{entering, circling}

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"penstock/component"
 	"penstock/internal/flow"
 	"penstock/repo"
 )
@@ -22,90 +21,107 @@ type Options struct {
 	Once bool
 	// Patience is how long a run with Once waits while nothing moves.
 	Patience time.Duration
+	// Lenient has a processor that cannot start try again, where Start would fail.
+	Lenient bool
 }
 
-// Engine runs one flow, once.
+// Engine runs one flow, once. The flow may change meanwhile.
 type Engine struct {
 	Options
-	graph     *flow.Graph
+	name      string
+	sqlMemory int64
 	repo      *repo.Repo
-	stations  []*station
-	runners   []*runner
-	arrangers []*arranger
+	// life ends when Run is about to return.
+	life    context.Context
+	end     context.CancelFunc
+	working sync.WaitGroup
 
-	// mu guards the schedule of every runner.
-	mu sync.Mutex
+	// mu guards what follows, the crew of every station and the schedule of every runner.
+	mu       sync.Mutex
+	stations []*station
+	// byID also has the stations that were removed and are finishing a step.
+	byID      map[string]*station
+	arrangers map[*repo.Queue]*arranger
+	running   bool
+	changing  int
+	gaveUp    bool
 	// rested is raised when a runner starts to wait.
 	rested chan struct{}
-	gaveUp bool
 }
 
-// New wires a valid graph to its queues.
+// New wires a graph to its queues.
 func New(graph *flow.Graph, r *repo.Repo, options Options) *Engine {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	e := &Engine{Options: options, graph: graph, repo: r, rested: make(chan struct{}, 1)}
-	e.wire()
+	e := &Engine{Options: options, name: graph.Name, sqlMemory: graph.SQLMemory, repo: r, byID: map[string]*station{}, rested: make(chan struct{}, 1)}
+	e.life, e.end = context.WithCancel(context.Background())
+	e.install(e.plan(graph))
 	return e
 }
 
 // Start prepares the processors. If it fails, nothing has run.
 func (e *Engine) Start() error {
-	if err := e.claimData(); err != nil {
+	if err := e.claimData(); err != nil || e.Lenient {
 		return err
 	}
-	for i, r := range e.runners {
-		starter, ok := r.processor.(component.Starter)
-		if !ok {
+	for i, st := range e.stations {
+		if st.wiring.Load().node.Tasks == 0 {
 			continue
 		}
-		if err := contain(r.log, func() error {
-			return starter.Start(component.Env{
-				Log: r.log, ID: r.node.ID, DataDir: e.repo.Dir(), ScratchDir: e.repo.ScratchDir(),
-				SQLMemory: e.graph.SQLMemory, Once: e.Once, Polled: r.node.Polled, Wake: r.wake,
-				Full: func() bool { return !isRoom(r.allowance().entering) },
-			})
-		}); err != nil {
-			stopAll(e.runners[:i])
-			return fmt.Errorf("%s: %w", r.node.Key, err)
+		c := e.newCrew(st, false)
+		if err := e.prepare(c); err != nil {
+			for _, started := range e.stations[:i] {
+				stopAll(started.runners())
+			}
+			return fmt.Errorf("%s: %w", c.node.Key, err)
 		}
+		e.mu.Lock()
+		st.crew = c
+		e.mu.Unlock()
 	}
 	return nil
 }
 
-func stopAll(runners []*runner) {
-	for _, r := range runners {
-		if stopper, ok := r.processor.(component.Stopper); ok {
-			_ = contain(r.log, func() error { stopper.Stop(); return nil })
-		}
+// Rename makes the data directory that of the flow with another name.
+func (e *Engine) Rename(name string) error {
+	txn := e.repo.Worker("").Begin()
+	txn.SetState(ownerKey, []byte(name))
+	if err := txn.Commit(); err != nil {
+		return err
 	}
+	return e.repo.Sync()
 }
+
+const ownerKey = "flow"
 
 // claimData keeps one flow from taking another's FlowFiles or state for its own just because their processors have the same ids.
 func (e *Engine) claimData() error {
-	const key = "flow"
 	txn := e.repo.Worker("").Begin()
-	owner := string(txn.State(key))
-	if name := e.graph.Name; owner != name {
+	owner := string(txn.State(ownerKey))
+	if name := e.name; owner != name {
 		if owner != "" && (len(e.repo.Queues()) > 0 || e.repo.HasState()) {
 			txn.Rollback()
 			return fmt.Errorf("data directory %s holds FlowFiles or state of the flow %q; give this flow its own with --data, or if it is the same flow, keep that name",
 				e.repo.Dir(), owner)
 		}
-		txn.SetState(key, []byte(name))
+		txn.SetState(ownerKey, []byte(name))
 	}
 	return txn.Commit()
 }
 
 // Run follows Start. It returns when ctx ends, when the repository fails or, with Once, when the work is done.
 func (e *Engine) Run(ctx context.Context) {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	for _, r := range e.runners {
-		running.Go(func() { r.loop(ctx) })
+	e.mu.Lock()
+	e.running = true
+	for _, st := range e.stations {
+		if st.crew != nil {
+			e.employ(st.crew)
+		}
+		e.staff(st)
 	}
 	for _, a := range e.arrangers {
-		running.Go(func() { a.watch(ctx) })
+		a.watch()
 	}
+	e.mu.Unlock()
 	if e.Once {
 		e.awaitEnd(ctx)
 	} else {
@@ -114,9 +130,11 @@ func (e *Engine) Run(ctx context.Context) {
 		case <-e.repo.Failed():
 		}
 	}
-	cancel()
-	running.Wait()
-	stopAll(e.runners)
+	e.mu.Lock()
+	e.running = false
+	e.mu.Unlock()
+	e.end()
+	e.working.Wait()
 }
 
 // awaitEnd flushes bins, upstream first, whenever the flow comes to rest, until nothing is left that can move.
@@ -156,14 +174,18 @@ func (e *Engine) awaitEnd(ctx context.Context) {
 func (e *Engine) survey() (quiet bool, next time.Time, holder *runner) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for _, r := range e.runners {
+	var runners []*runner
+	for _, st := range e.stations {
+		runners = append(runners, st.runners()...)
+	}
+	for _, r := range runners {
 		if !r.resting || r.woken {
 			return false, next, nil
 		}
 		if !r.waitsFor.IsZero() && (next.IsZero() || r.waitsFor.Before(next)) {
 			next = r.waitsFor
 		}
-		if r.holding && !r.draining && !r.drained && (holder == nil || r.rank < holder.rank) {
+		if r.holding && !r.draining && !r.drained && (holder == nil || r.station.wiring.Load().rank < holder.station.wiring.Load().rank) {
 			holder = r
 		}
 	}
@@ -179,8 +201,8 @@ func (e *Engine) progress() (p progress) {
 			p.queued += load.Count
 		}
 	}
-	for _, st := range e.stations {
-		if st.isSource() {
+	for _, st := range e.allStations() {
+		if st.wiring.Load().isSource() {
 			p.entered += st.counters.snapshot().Out.Count
 		}
 	}
@@ -190,8 +212,10 @@ func (e *Engine) progress() (p progress) {
 // Orphans lists the queues that hold FlowFiles and are no part of the flow. They are kept.
 func (e *Engine) Orphans() []*repo.Queue {
 	return slices.DeleteFunc(e.repo.Queues(), func(q *repo.Queue) bool {
-		return slices.ContainsFunc(e.stations, func(st *station) bool {
-			return q.ID.Parked() && q.ID.From == st.node.ID || slices.ContainsFunc(st.inputs, func(in *connection) bool { return in.queue == q })
-		})
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		st := e.byID[cmp.Or(q.ID.To, q.ID.From)]
+		return st != nil && !st.removed &&
+			(q.ID.Parked() || slices.ContainsFunc(st.wiring.Load().inputs, func(in *connection) bool { return in.queue == q }))
 	})
 }

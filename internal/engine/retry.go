@@ -36,7 +36,7 @@ func (s *session) retry(f *component.FlowFile, x *exit) bool {
 	}
 	f.Set(counter, strconv.Itoa(done+1))
 	f.Event.Detail = strings.TrimSuffix(x.name+": "+cause, ": ")
-	s.txn.Put(f, repo.Destination{Relationship: RetryRelationship, Queue: r.retries, Penalty: wait})
+	s.txn.Put(f, repo.Destination{Relationship: RetryRelationship, Queue: r.station.retries, Penalty: wait})
 	if s.retried++; s.retried == 1 {
 		r.warn("will retry", "file", f.Get(component.AttrFilename), "in", wait, "after", f.Event.Detail)
 	}

@@ -14,10 +14,9 @@ import (
 
 // runner runs the steps of one task of a processor on a goroutine of its own.
 type runner struct {
-	*station
+	*crew
 	engine    *Engine
 	processor component.Processor
-	log       *slog.Logger
 	worker    *repo.Worker
 	alarm     chan struct{}
 
@@ -29,6 +28,7 @@ type runner struct {
 	draining, drained bool
 
 	// What follows belongs to the runner's goroutine.
+	wiring   *wiring
 	again    bool
 	timer    time.Time
 	duty     duty
@@ -64,21 +64,29 @@ func raise(signal chan<- struct{}) {
 	}
 }
 
-func (r *runner) loop(ctx context.Context) {
+func (r *runner) loop() {
 	e := r.engine
-	r.again = r.isSource()
-	for ctx.Err() == nil {
+	r.again = r.station.wiring.Load().isSource()
+	for first := time.Now(); ; {
 		e.mu.Lock()
 		r.again = r.again || r.asked
 		r.woken, r.asked, r.resting = false, false, false
-		draining := r.draining
+		r.wiring = r.station.wiring.Load()
+		draining, leaving := r.draining, r.leaving.Err() != nil
 		e.mu.Unlock()
+		if leaving {
+			return
+		}
 
-		room := r.allowance()
+		room := r.wiring.allowance()
 		due, sleep, waitsFor := r.schedule(room, draining)
 		if due {
-			r.step(ctx, room, draining)
+			r.step(r.ctx, room, draining)
 			continue
+		}
+		// One run waits only for a source's answer.
+		if r.single && (waitsFor.IsZero() || !r.wiring.isSource() || waitsFor.Sub(first) > stepPatience) {
+			return
 		}
 		e.mu.Lock()
 		r.resting, r.waitsFor, r.holding = !r.pacing || waitsFor.IsZero(), waitsFor, r.worker.Holding()
@@ -91,7 +99,7 @@ func (r *runner) loop(ctx context.Context) {
 		select {
 		case <-r.alarm:
 		case <-timeout:
-		case <-ctx.Done():
+		case <-r.leaving.Done():
 		}
 	}
 }
@@ -103,12 +111,17 @@ const fullStride = 4096
 
 func (r *runner) step(ctx context.Context, room allowance, draining bool) {
 	started := time.Now()
-	if r.isSource() {
+	r.stepping.Add(1)
+	defer r.stepping.Add(-1)
+	if r.wiring.isSource() {
 		if room.entering.Bytes = min(room.entering.Bytes, r.engine.repo.Intake()); room.entering.Bytes <= 0 {
 			r.again = true
 			r.pause(errCrowded)
 			return
 		}
+	}
+	if r.single && !r.wiring.isSource() && !r.worker.Holding() {
+		r.stride = 1
 	}
 	if r.stride > 0 {
 		room.entering.Count, room.circling.Count = min(room.entering.Count, r.stride), min(room.circling.Count, r.stride)
@@ -128,7 +141,10 @@ func (r *runner) step(ctx context.Context, room allowance, draining bool) {
 	if s != nil {
 		r.finish(ctx, s)
 	}
-	r.counters.update(func(c *Counters) { c.Busy += time.Since(started) })
+	if r.single && (s == nil || s.out.Count > 0 || s.in.Count > 0 && !r.worker.Holding()) {
+		r.leave()
+	}
+	r.station.counters.update(func(c *Counters) { c.Steps, c.Busy = c.Steps+1, c.Busy+time.Since(started) })
 }
 
 // contain turns a panic into an error.
@@ -183,7 +199,7 @@ const maxBackOff = 3
 func (r *runner) pause(cause error) {
 	pause := max(r.node.Yield, time.Millisecond) << min(r.outages, maxBackOff)
 	r.outages, r.pausedTo, r.pacing = r.outages+1, time.Now().Add(pause), false
-	r.counters.update(func(c *Counters) { c.Outage = cause.Error() })
+	r.station.counters.update(func(c *Counters) { c.Outage = cause.Error() })
 	r.warn("waiting to try again", "in", pause, "error", cause)
 }
 
@@ -200,7 +216,7 @@ func (r *runner) finish(ctx context.Context, s *session) {
 	if r.stride *= 2; r.stride >= fullStride {
 		r.stride = 0
 	}
-	r.counters.update(func(c *Counters) {
+	r.station.counters.update(func(c *Counters) {
 		c.In, c.Out = sum(c.In, s.in), sum(c.Out, s.out)
 		c.Failed, c.Outage = c.Failed+s.failed, ""
 	})
@@ -212,11 +228,11 @@ func (r *runner) finish(ctx context.Context, s *session) {
 	r.draining = r.draining && !s.draining
 	r.engine.mu.Unlock()
 	if s.in.Count > 0 {
-		r.nudgeFeeders()
+		r.engine.nudgeFeeders(r.station)
 	}
-	for _, out := range r.outputs {
+	for _, out := range r.wiring.outputs {
 		if s.out.Count > 0 {
-			out.to.nudge()
+			r.engine.nudge(out.to)
 		}
 	}
 	if len(s.onDurable) > 0 && r.awaitDurable(ctx) {

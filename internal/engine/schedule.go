@@ -15,7 +15,7 @@ func (r *runner) schedule(room allowance, draining bool) (due bool, sleep, waits
 	if now.Before(r.pausedTo) {
 		return false, r.pausedTo, r.pausedTo
 	}
-	if times == nil || r.engine.Once {
+	if times == nil || r.engine.Once || r.single {
 		return r.findWork(now, room, draining)
 	}
 	if r.duty.next.IsZero() {
@@ -42,7 +42,7 @@ func (r *runner) findWork(now time.Time, room allowance, draining bool) (due boo
 			*t = other
 		}
 	}
-	for _, in := range r.inputs {
+	for _, in := range r.wiring.inputs {
 		if when, ok := in.queue.NextReady(); ok && isRoom(room.from(in)) {
 			if !when.After(now) {
 				return true, sleep, waitsFor
@@ -52,7 +52,7 @@ func (r *runner) findWork(now time.Time, room allowance, draining bool) (due boo
 	}
 	if sleep = waitsFor; isRoom(room.entering) {
 		due = r.again || draining || !r.timer.IsZero() && !r.timer.After(now)
-		if soonest(&sleep, r.timer); r.isSource() {
+		if soonest(&sleep, r.timer); r.wiring.isSource() {
 			waitsFor = sleep
 		}
 	}

@@ -48,13 +48,13 @@ func (s *session) Take(limit int) []*component.FlowFile {
 		wanted.Count = min(wanted.Count, 1-s.in.Count)
 	}
 	var batch []*component.FlowFile
-	for i := range r.inputs {
-		in := r.inputs[(r.nextInput+i)%len(r.inputs)]
+	for i := range r.wiring.inputs {
+		in := r.wiring.inputs[(r.nextInput+i)%len(r.wiring.inputs)]
 		if in.arranger != nil {
 			s.txn.Abort(in.arranger.update())
 		}
 		limit := least(wanted, less(s.room.from(in), s.in))
-		if tasks := int64(len(r.runners)); tasks > 1 {
+		if tasks := int64(r.node.Tasks); tasks > 1 {
 			limit.Count = min(limit.Count, waiting(in.queue).Count/tasks+1) // leaves the other tasks their share
 		}
 		var taken repo.Load
@@ -66,7 +66,7 @@ func (s *session) Take(limit int) []*component.FlowFile {
 
 func (s *session) Room() (count int, bytes int64) {
 	room := s.room.entering
-	if !s.runner.isSource() {
+	if !s.runner.wiring.isSource() {
 		room.Count, room.Bytes = max(room.Count, 1), max(room.Bytes, 1)
 	}
 	return int(room.Count), room.Bytes
@@ -82,7 +82,7 @@ func (s *session) CreateAt(stream string, position uint64) *component.FlowFile {
 
 func (s *session) Fork(parent *component.FlowFile) *component.FlowFile {
 	// In a loop the same parent may come again, and have other children.
-	if !parent.ID.Derived() || len(s.runner.circuit) > 0 || s.runner.node.Retries {
+	if !parent.ID.Derived() || len(s.runner.wiring.circuit) > 0 || s.runner.wiring.node.Retries {
 		return s.txn.Adopt(parent.Child(s.runner.engine.repo.NewID()))
 	}
 	if s.forks == nil {
@@ -99,13 +99,13 @@ func (s *session) Transfer(f *component.FlowFile, relationship string) {
 // transfer is given the failure, if it is one.
 func (s *session) transfer(f *component.FlowFile, relationship string, failed *failure) {
 	r := s.runner
-	at := slices.IndexFunc(r.exits, func(x *exit) bool { return x.name == relationship })
+	at := slices.IndexFunc(r.wiring.exits, func(x *exit) bool { return x.name == relationship })
 	if at < 0 {
 		s.txn.Abort(fmt.Errorf("%s declares no relationship %q", r.node.Spec.Type, relationship))
 		return
 	}
-	x := r.exits[at]
-	if r.node.Retries && s.retry(f, x) {
+	x := r.wiring.exits[at]
+	if r.wiring.node.Retries && s.retry(f, x) {
 		return
 	}
 	if failed != nil {
@@ -195,6 +195,6 @@ func (s *session) Pause(d time.Duration) { s.pause = d }
 func (s *session) Draining() bool { return s.draining }
 
 func (s *session) Report(problem error) {
-	s.runner.counters.update(func(c *Counters) { c.Problems++ })
+	s.runner.station.counters.update(func(c *Counters) { c.Problems++ })
 	s.runner.warn(problem.Error())
 }

@@ -16,6 +16,7 @@ type Counters struct {
 	Failed, Problems int64
 	// Expired counts FlowFiles that ended in the queues before it.
 	Expired int64
+	Steps   int64
 	Busy    time.Duration
 	// Outage is why the processor is waiting, if it is.
 	Outage string
@@ -43,8 +44,10 @@ func sum(a, b repo.Load) repo.Load {
 
 // ProcessorStatus is one line of a Status.
 type ProcessorStatus struct {
-	Key, Type string
-	Running   bool
+	ID, Key, Type string
+	// Running says that it is meant to; Active counts its steps in progress, which outlast a stop.
+	Running bool
+	Active  int
 	Counters
 	// Queued waits for the processor; Parked is what it has failed.
 	Queued, Parked repo.Load
@@ -60,7 +63,12 @@ type Status struct {
 // Status may be called at any time.
 func (e *Engine) Status() Status {
 	e.mu.Lock()
-	status := Status{GaveUp: e.gaveUp}
+	stations, status := e.stations, Status{GaveUp: e.gaveUp, Processors: make([]ProcessorStatus, len(e.stations))}
+	for i, st := range stations {
+		if st.crew != nil {
+			status.Processors[i].Active = int(st.crew.stepping.Load())
+		}
+	}
 	e.mu.Unlock()
 	parked := map[string]repo.Load{}
 	for _, q := range e.repo.Queues() {
@@ -68,16 +76,14 @@ func (e *Engine) Status() Status {
 			parked[q.ID.From] = sum(parked[q.ID.From], load)
 		}
 	}
-	for _, st := range e.stations {
-		p := ProcessorStatus{
-			Key: st.node.Key, Type: st.node.Spec.Type, Running: len(st.runners) > 0,
-			Counters: st.counters.snapshot(), Parked: parked[st.node.ID],
-		}
-		for _, in := range st.inputs {
+	for i, st := range stations {
+		p, w := &status.Processors[i], st.wiring.Load()
+		p.ID, p.Key, p.Type, p.Running = st.id, w.node.Key, w.node.Spec.Type, w.node.Tasks > 0
+		p.Counters, p.Parked = st.counters.snapshot(), parked[st.id]
+		for _, in := range w.inputs {
 			load, _ := in.queue.Load()
 			p.Queued = sum(p.Queued, load)
 		}
-		status.Processors = append(status.Processors, p)
 	}
 	return status
 }

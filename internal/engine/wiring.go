@@ -3,25 +3,38 @@ package engine
 import (
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"penstock/internal/flow"
 	"penstock/repo"
 )
 
-// station is a node of the flow with its queues. Its runners share it.
+// station is a node of the flow. It lasts for as long as the flow has its id, whatever else changes.
 type station struct {
-	node    *flow.Node
-	runners []*runner
-	// inputs starts with retries, unless the node takes no input.
-	inputs  []*connection
+	id      string
 	retries *repo.Queue
+	// wiring is replaced whole by a change of the flow. A step keeps the one that it began with.
+	wiring   atomic.Pointer[wiring]
+	counters counters
+
+	// What follows is guarded by engine.mu.
+	crew *crew
+	// removed says that the flow no longer has the node; asides counts those who need it at rest.
+	removed bool
+	asides  int
+}
+
+// wiring is a station's place in one version of the flow.
+type wiring struct {
+	node *flow.Node
+	// inputs starts with the retries, unless the node takes no input.
+	inputs  []*connection
 	outputs []*connection
 	exits   []*exit
 	// circuit is the connections of the loop that the station is in, if any.
 	circuit []*connection
 	// rank is higher for a station than for any before it, loops aside.
-	rank     int
-	counters counters
+	rank int
 }
 
 // exit is a relationship's connections, or its parking queue, or neither.
@@ -32,94 +45,108 @@ type exit struct {
 	retry       *flow.Retry
 }
 
-func (e *Engine) wire() {
-	byNode := map[*flow.Node]*station{}
-	for _, node := range e.graph.Nodes {
-		st := &station{node: node, retries: e.repo.Queue(repo.RetryQueue(node.ID))}
+// plan wires a graph, with the stations that there are already. Nothing sees it yet.
+func (e *Engine) plan(graph *flow.Graph) (stations []*station, plan map[*station]*wiring) {
+	byID := map[string]*station{}
+	plan = map[*station]*wiring{}
+	for _, node := range graph.Nodes {
+		st := e.station(node.ID)
+		if st == nil {
+			st = &station{id: node.ID, retries: e.repo.Queue(repo.RetryQueue(node.ID))}
+		}
+		stations, byID[node.ID], plan[st] = append(stations, st), st, &wiring{node: node}
 		if !node.Spec.Source {
-			st.inputs = []*connection{{queue: st.retries, to: st, looping: true}}
-		}
-		for _, processor := range node.Processors {
-			st.runners = append(st.runners, &runner{
-				station: st, engine: e, processor: processor, log: e.Log.With("processor", node.Key),
-				worker: e.repo.Worker(node.ID), alarm: make(chan struct{}, 1),
-			})
-		}
-		e.stations, e.runners, byNode[node] = append(e.stations, st), append(e.runners, st.runners...), st
-	}
-	for _, st := range e.stations {
-		for _, name := range slices.Sorted(maps.Keys(st.node.Exits)) {
-			st.exits = append(st.exits, e.wireExit(st, name, byNode))
+			plan[st].inputs = []*connection{{queue: st.retries, to: st, looping: true}}
 		}
 	}
-	for _, st := range e.stations {
-		reached := map[*station]bool{}
-		st.reach(reached)
-		for downstream := range reached {
-			downstream.rank++
-		}
-		for _, in := range st.inputs {
-			in.looping = in.looping || reached[in.from]
-		}
-	}
-	for _, st := range e.stations {
-		st.findLoop(st, map[*station]bool{})
-	}
-}
-
-func (e *Engine) wireExit(from *station, name string, byNode map[*flow.Node]*station) *exit {
-	declared, id := from.node.Exits[name], repo.QueueID{From: from.node.ID, Relationship: name}
-	x := &exit{name: name, retry: declared.Retry}
-	if declared.Parks {
-		x.parking = e.repo.Queue(id)
-	}
-	for _, target := range declared.Connections {
-		id.To = target.To.ID
-		c := &connection{queue: e.repo.Queue(id), from: from, to: byNode[target.To], limit: target.Limit}
-		c.arrange(e, target)
-		x.connections, from.outputs, c.to.inputs = append(x.connections, c), append(from.outputs, c), append(c.to.inputs, c)
-	}
-	return x
-}
-
-// reach marks st and every station downstream of it.
-func (st *station) reach(reached map[*station]bool) {
-	if !reached[st] {
-		reached[st] = true
-		for _, out := range st.outputs {
-			out.to.reach(reached)
-		}
-	}
-}
-
-// findLoop gathers the connections that can be reached from member without leaving st's loop.
-func (st *station) findLoop(member *station, seen map[*station]bool) {
-	seen[member] = true
-	for _, out := range member.outputs {
-		if out.looping {
-			if st.circuit = append(st.circuit, out); !seen[out.to] {
-				st.findLoop(out.to, seen)
+	for _, from := range stations {
+		w := plan[from]
+		for _, name := range slices.Sorted(maps.Keys(w.node.Exits)) {
+			declared, id := w.node.Exits[name], repo.QueueID{From: from.id, Relationship: name}
+			x := &exit{name: name, retry: declared.Retry}
+			if w.exits = append(w.exits, x); declared.Parks {
+				x.parking = e.repo.Queue(id)
+			}
+			for _, target := range declared.Connections {
+				id.To = target.To.ID
+				c := &connection{queue: e.repo.Queue(id), from: from, to: byID[id.To], limit: target.Limit}
+				c.arranger = e.arranger(c, target)
+				x.connections, w.outputs, plan[c.to].inputs = append(x.connections, c), append(w.outputs, c), append(plan[c.to].inputs, c)
 			}
 		}
 	}
+	findLoops(stations, plan)
+	return stations, plan
 }
 
-// nudge has the station's runners look at their queues again.
-func (st *station) nudge() {
-	for _, r := range st.runners {
-		r.signal(func() {})
+// findLoops sets circuits and ranks from the strongly connected components, by Kosaraju's two passes.
+func findLoops(stations []*station, plan map[*station]*wiring) {
+	var finished []*station
+	seen := map[*station]bool{}
+	var forward func(*station)
+	forward = func(st *station) {
+		if !seen[st] {
+			seen[st] = true
+			for _, out := range plan[st].outputs {
+				forward(out.to)
+			}
+			finished = append(finished, st)
+		}
 	}
+	for _, st := range stations {
+		forward(st)
+	}
+	circuits := make([][]*connection, len(finished)+1)
+	var backward func(*station, int)
+	backward = func(st *station, rank int) {
+		plan[st].rank = rank
+		for _, in := range plan[st].inputs {
+			if in.from != nil && plan[in.from].rank == 0 {
+				backward(in.from, rank)
+			}
+			if in.from != nil && plan[in.from].rank == rank {
+				in.looping, circuits[rank] = true, append(circuits[rank], in)
+			}
+		}
+	}
+	for i, st := range slices.Backward(finished) {
+		if plan[st].rank == 0 {
+			backward(st, len(finished)-i)
+		}
+	}
+	for _, w := range plan {
+		w.circuit = circuits[w.rank]
+	}
+}
+
+// nudge has a station's runners look at their queues again.
+func (e *Engine) nudge(st *station) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, r := range st.runners() {
+		r.woken = true
+		raise(r.alarm)
+	}
+}
+
+// runners needs engine.mu.
+func (st *station) runners() []*runner {
+	if st.crew == nil {
+		return nil
+	}
+	return st.crew.runners
 }
 
 // nudgeFeeders follows a change that may have ended back pressure.
-func (st *station) nudgeFeeders() {
-	for _, connections := range [][]*connection{st.inputs, st.circuit} {
+func (e *Engine) nudgeFeeders(st *station) {
+	w := st.wiring.Load()
+	for _, connections := range [][]*connection{w.inputs, w.circuit} {
 		for _, c := range connections {
 			if c.from != nil {
-				c.from.nudge()
+				e.nudge(c.from)
 			}
 		}
 	}
 }
 
-func (st *station) isSource() bool { return st.node.Spec.Source || st.node.Polled }
+func (w *wiring) isSource() bool { return w.node.Spec.Source || w.node.Polled }

@@ -2,31 +2,42 @@ package flow
 
 import (
 	"cmp"
-	"errors"
 	"strings"
 	"unicode"
 
 	"penstock/component"
-	"penstock/internal/lang/suggest"
 	"penstock/repo"
 )
 
-// Build validates a flow and makes its components, connecting to nothing. Overrides
-// replace the values of parameters. The graph may be run only if there is no problem.
-func Build(f *Flow, registry *component.Registry, overrides map[string]string) (*Graph, Problems) {
-	return (&builder{flow: f, registry: registry, overrides: overrides}).build()
+// Builder validates flows and prepares their components, connecting to nothing.
+type Builder struct {
+	Registry *component.Registry
+	// Overrides replace the values of parameters.
+	Overrides map[string]string
+	// Stored returns a value from the vault.
+	Stored func(key string) (string, error)
+	// Previous is an earlier graph of the flow. Its services are shared where nothing of them has changed.
+	Previous *Graph
+	// AllowEmpty accepts a flow with no processors.
+	AllowEmpty bool
+	// Isolated neither validates nor makes the processors that reach outside the flow, or services that only they use.
+	Isolated bool
 }
 
-// BuildIsolated is Build, but neither validates nor makes the processors that reach outside the flow, or services that only they use.
-func BuildIsolated(f *Flow, registry *component.Registry, overrides map[string]string) (*Graph, Problems) {
-	return (&builder{flow: f, registry: registry, overrides: overrides, isolated: true}).build()
+// Build returns a graph in which what has a problem does not run. If a problem has no Owner, none of it may.
+func (b Builder) Build(f *Flow) (*Graph, Problems) {
+	b.Previous = cmp.Or(b.Previous, &Graph{})
+	return (&builder{Builder: b, flow: f}).build()
+}
+
+// Build is that of the plainest Builder.
+func Build(f *Flow, registry *component.Registry, overrides map[string]string) (*Graph, Problems) {
+	return Builder{Registry: registry, Overrides: overrides}.Build(f)
 }
 
 type builder struct {
-	flow      *Flow
-	registry  *component.Registry
-	overrides map[string]string
-	isolated  bool
+	Builder
+	flow *Flow
 
 	graph    *Graph
 	problems Problems
@@ -54,14 +65,15 @@ type scope struct {
 }
 
 func (b *builder) build() (*Graph, Problems) {
-	b.graph, b.ids, b.overridable = &Graph{Name: b.flow.Name}, map[string]string{}, map[string]bool{}
+	b.graph = &Graph{Name: b.flow.Name, Faults: map[*Component][]string{}, services: map[Fingerprint]*instance{}, made: map[Fingerprint]bool{}}
+	b.ids, b.overridable = map[string]string{}, map[string]bool{}
 	root := b.declare(&b.flow.Group, nil)
 	settings, _ := root.configure(FlowSettings, b.flow.Settings, "settings", 0)
 	b.graph.SQLMemory, b.graph.Retention = settings.Size("sql_memory"), repo.Retention{
 		Events:  repo.Limit{Age: settings.Duration("provenance_max_age"), Size: settings.Size("provenance_max_size")},
 		Content: repo.Limit{Age: settings.Duration("content_archive_max_age"), Size: settings.Size("content_archive_max_size")},
 	}
-	if len(b.graph.Nodes) == 0 {
+	if len(b.graph.Nodes) == 0 && !b.AllowEmpty {
 		root.add(0, "", "the flow has no processors; add a processors section")
 	}
 	for _, s := range b.scopes {
@@ -70,8 +82,8 @@ func (b *builder) build() (*Graph, Problems) {
 	findPolled(b.graph.Nodes)
 	for _, s := range b.scopes {
 		for _, c := range s.group.Services {
-			if !b.isolated {
-				s.services[c.Key].get()
+			if !b.Isolated {
+				s.services[c.Key].check()
 			}
 		}
 		for _, c := range s.group.Processors {
@@ -80,7 +92,26 @@ func (b *builder) build() (*Graph, Problems) {
 	}
 	root.checkContexts()
 	root.checkOverrides()
+	b.holdFaulty()
+	b.Previous = &Graph{} // or each graph would keep all earlier ones in memory
 	return b.graph, b.problems
+}
+
+// holdFaulty stops the nodes that have problems.
+func (b *builder) holdFaulty() {
+	for _, problem := range b.problems {
+		if problem.Owner != nil {
+			b.graph.Faults[problem.Owner] = append(b.graph.Faults[problem.Owner], problem.Message)
+		}
+	}
+	for _, node := range b.graph.Nodes {
+		if node.Spec == nil {
+			node.Spec = &component.Spec{Type: node.Component.Type}
+		}
+		if len(b.graph.Faults[node.Component]) > 0 {
+			node.Ready, node.Tasks = false, 0
+		}
+	}
 }
 
 // declare gives everything in a group its name, so that routes and properties can refer to it.
@@ -96,12 +127,16 @@ func (b *builder) declare(g *Group, parent *scope) *scope {
 	b.scopes = append(b.scopes, s)
 	s.stackParameters()
 	for _, c := range g.Services {
+		s.checkID(c, serviceIDs)
 		s.services[c.Key] = &service{Component: c, scope: s, spec: s.spec(c, false)}
 	}
 	for _, c := range g.Processors {
 		s.checkName(c)
-		s.nodes[c.Key] = &Node{Key: s.name(c), ID: s.idPrefix + c.ID, Spec: s.spec(c, true), Exits: map[string]*Exit{}}
+		s.nodes[c.Key] = &Node{Key: s.name(c), ID: s.idPrefix + c.ID, Component: c, State: s.stateOf(c), Spec: s.spec(c, true), Exits: map[string]*Exit{}}
 		b.graph.Nodes = append(b.graph.Nodes, s.nodes[c.Key])
+	}
+	for _, c := range g.Labels {
+		s.checkID(c, labelIDs)
 	}
 	for _, child := range g.Groups {
 		s.checkName(&child.Component)
@@ -121,26 +156,44 @@ func (s *scope) stateOf(c *Component) State {
 }
 
 func (s *scope) checkName(c *Component) {
-	id := s.idPrefix + c.ID
 	switch {
 	case c.Key == Drop:
 		s.add(c.Line, s.name(c), "the name %s is what a route says to end FlowFiles; choose another", Drop)
-	case s.nodes[c.Key] != nil:
+	case s.nodes[c.Key] != nil || s.children[c.Key] != nil:
 		s.add(c.Line, s.name(c), "processors, ports, funnels and groups share their names, and this one is taken; choose another")
+	default:
+		s.checkID(c, "")
+	}
+}
+
+// Services and labels have ids of their own.
+const (
+	serviceIDs = "\x00service"
+	labelIDs   = "\x00label"
+)
+
+func (s *scope) checkID(c *Component, space string) {
+	id := s.idPrefix + c.ID
+	switch {
 	case c.ID == "" || strings.ContainsFunc(c.ID, unicode.IsControl):
 		s.add(c.Line, s.name(c), "an id must be visible text")
-	case s.ids[id] != "":
-		s.add(c.Line, s.name(c), "%s already has the id %q; choose another", s.ids[id], id)
+	case s.ids[id+space] != "":
+		s.add(c.Line, s.name(c), "%s already has the id %q; choose another", s.ids[id+space], id)
 	}
-	s.ids[id] = s.name(c)
+	s.ids[id+space] = s.name(c)
 }
 
 func (s *scope) spec(c *Component, isProcessor bool) *component.Spec {
 	if c.Junction != nil {
 		return c.Junction
 	}
-	spec, err := s.registry.Lookup(c.Type)
+	defer s.blame(c)()
+	spec, err := s.Registry.Lookup(c.Type)
 	switch {
+	case c.Unsupported != "":
+		if s.stateOf(c) != Disabled {
+			s.add(c.Line, s.name(c), "is a placeholder and cannot start: %s; replace it, or set state: disabled", c.Unsupported)
+		}
 	case c.Type == "":
 		s.add(c.Line, s.name(c), "needs a type, as in type: %s", map[bool]string{true: "GetFile", false: "CSVReader"}[isProcessor])
 	case err != nil:
@@ -153,55 +206,4 @@ func (s *scope) spec(c *Component, isProcessor bool) *component.Spec {
 		return spec
 	}
 	return nil
-}
-
-// errReported stands for a problem that has a message of its own elsewhere.
-var errReported = errors.New("reported already")
-
-// configure fills in parameters and validates settings. A problem with no line of its own gets the given one.
-func (s *scope) configure(spec *component.Spec, written []component.Setting, subject string, line int) (config *component.Config, valid bool) {
-	type place struct {
-		key  string
-		line int
-	}
-	settings, unfilled := make([]component.Setting, len(written)), map[place]bool{}
-	for i, setting := range written {
-		p, _ := spec.Property(setting.Key)
-		settings[i] = s.parameters.substitute(setting, p != nil && p.Kind == component.Expression, func(at component.Setting, err error) {
-			s.add(at.Line, subject, "%s: %v", at.Key, err)
-			unfilled[place{suggest.Fold(at.Key), at.Line}] = true
-		})
-	}
-	config, problems := spec.Configure(settings, s.lookupService)
-	for _, problem := range problems {
-		key := problem.Key[strings.LastIndexByte(problem.Key, '.')+1:]
-		if !errors.Is(problem, errReported) && !unfilled[place{suggest.Fold(key), problem.Line}] {
-			s.add(cmp.Or(problem.Line, line), subject, "%v", problem)
-		}
-	}
-	return config, len(problems)+len(unfilled) == 0
-}
-
-// rejected reports each error of a constructor at the property, or the entry of one, that it names.
-func (s *scope) rejected(c *Component, spec *component.Spec, err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, one := range joined.Unwrap() {
-			s.rejected(c, spec, one)
-		}
-		return
-	}
-	line, problem := c.Line, &component.Problem{}
-	errors.As(err, &problem)
-	key, name, _ := strings.Cut(problem.Key, ".")
-	for _, setting := range c.Properties {
-		if p, _ := spec.Property(setting.Key); p != nil && p.Key == key {
-			line = setting.Line
-			for _, entry := range setting.Entries {
-				if entry.Key == name {
-					line = entry.Line
-				}
-			}
-		}
-	}
-	s.add(line, s.name(c), "%v", err)
 }

@@ -8,21 +8,35 @@ import (
 	"penstock/repo"
 )
 
-// Graph is a valid flow, ready to run. Its groups are flattened.
+// Graph is a flow that is ready to run. Its groups are flattened.
 type Graph struct {
 	Name      string
 	Nodes     []*Node
 	Retention repo.Retention
 	SQLMemory int64
+	// Faults says why each component that cannot start cannot.
+	Faults map[*Component][]string
+
+	services map[Fingerprint]*instance
+	// made has the processors that their constructors accepted.
+	made map[Fingerprint]bool
 }
 
 // Node is a processor, port or funnel in a Graph.
 type Node struct {
 	// Key and ID start with those of the groups around it, as in "outer.inner.name".
-	Key, ID string
-	Spec    *component.Spec
-	// Processors has an instance for each concurrent task, and none unless the node is running.
-	Processors     []component.Processor
+	Key, ID   string
+	Spec      *component.Spec
+	Component *Component
+	// State is its own, unless a group around it holds it back.
+	State State
+	// Ready says that the node is valid and not disabled. Tasks is how many instances run: none unless it is running too.
+	Ready bool
+	Tasks int
+	// Make returns a new instance of a node that is ready.
+	Make           func() (component.Processor, error)
+	Fingerprint    Fingerprint
+	Relationships  []component.Relationship
 	Penalty, Yield time.Duration
 	// Schedule is nil for a processor that runs whenever it has work.
 	Schedule *schedule.Schedule
@@ -31,7 +45,7 @@ type Node struct {
 	// Exits has every relationship, and always failure. Retries says that one of them has a Retry.
 	Exits   map[string]*Exit
 	Retries bool
-	// Replaced is set by BuildIsolated, which leaves Processors to its caller.
+	// Replaced is set by an Isolated build, which leaves Tasks and Make to its caller.
 	Replaced bool
 }
 

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -16,6 +17,8 @@ import (
 type layer struct {
 	values map[string]*parameterValue
 	below  *layer
+	// stored, on the lowest layer, looks in the vault.
+	stored func(key string, from *layer) *parameterValue
 }
 
 type parameterValue struct {
@@ -94,13 +97,15 @@ func (s *scope) checkContexts() {
 func (s *scope) layer(declared []Parameter, prefix string, from *layer) *layer {
 	l := &layer{values: map[string]*parameterValue{}}
 	for _, p := range declared {
-		value := &parameterValue{text: p.Value, secret: p.Env != "" || p.File != "", from: from}
-		text, overridden := s.overrides[prefix+p.Name]
+		value := &parameterValue{text: p.Value, secret: p.Secret(), from: from}
+		text, overridden := s.Overrides[prefix+p.Name]
 		switch {
 		case overridden:
 			value.text = text
 		case p.Unset:
 			value.unset, value.missing = true, fmt.Errorf("parameter %s has no value; pass --param %s=VALUE", p.Name, prefix+p.Name)
+		case p.Stored != "":
+			value = s.stored(p.Stored, from)
 		case p.Env != "":
 			var set bool
 			if value.text, set = os.LookupEnv(p.Env); !set {
@@ -119,8 +124,8 @@ func (s *scope) layer(declared []Parameter, prefix string, from *layer) *layer {
 
 // undeclared lets the command line supply a parameter that the flow only uses.
 func (s *scope) undeclared(from *layer) *layer {
-	l := &layer{values: map[string]*parameterValue{}}
-	for name, text := range s.overrides {
+	l := &layer{values: map[string]*parameterValue{}, stored: s.stored}
+	for name, text := range s.Overrides {
 		if !s.overridable[name] {
 			l.values[name] = &parameterValue{text: text, from: from, onUse: func() { s.overridable[name] = true }}
 		}
@@ -128,9 +133,17 @@ func (s *scope) undeclared(from *layer) *layer {
 	return l
 }
 
+func (s *scope) stored(key string, from *layer) *parameterValue {
+	value := &parameterValue{secret: true, from: from, missing: errors.New("it uses a stored secret; name the data directory that has it with --data")}
+	if s.Stored != nil {
+		value.text, value.missing = s.Stored(key)
+	}
+	return value
+}
+
 // checkOverrides catches a --param that would have no effect.
 func (s *scope) checkOverrides() {
-	for _, name := range slices.Sorted(maps.Keys(s.overrides)) {
+	for _, name := range slices.Sorted(maps.Keys(s.Overrides)) {
 		if !s.overridable[name] {
 			s.add(0, "--param", "the flow has no parameter %q; %s", name, suggest.Hint(name, slices.Sorted(maps.Keys(s.overridable))))
 		}
@@ -142,6 +155,10 @@ func (l *layer) lookup(name string) *parameterValue {
 	var fallback *parameterValue
 	for at := l; at != nil; at = at.below {
 		switch value := at.values[name]; {
+		case at.stored != nil && strings.HasPrefix(name, StoredPrefix):
+			value = at.stored(name[len(StoredPrefix):], at)
+			value.fill(name)
+			return value
 		case value == nil:
 		case value.filling:
 			fallback = &parameterValue{missing: fmt.Errorf("parameter %s refers to itself", name)}

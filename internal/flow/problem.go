@@ -15,6 +15,8 @@ type Problem struct {
 	// Subject is the component or section that it concerns.
 	Subject string
 	Message string
+	// Owner is the component that cannot start because of it, or nil if the whole flow cannot.
+	Owner *Component
 }
 
 // Problems is everything wrong with a flow.
@@ -27,12 +29,20 @@ const maxProblems = 1000
 type reporter struct {
 	problems *Problems
 	file     string
+	owner    *Component
 }
 
 func (r reporter) add(line int, subject, format string, args ...any) {
-	if len(*r.problems) < maxProblems {
-		*r.problems = append(*r.problems, Problem{r.file, line, subject, fmt.Sprintf(format, args...)})
+	if len(*r.problems) < maxProblems || r.owner != nil {
+		*r.problems = append(*r.problems, Problem{r.file, line, subject, fmt.Sprintf(format, args...), r.owner})
 	}
+}
+
+// blame makes c the owner of the problems that are added until done is called.
+func (r *reporter) blame(c *Component) (done func()) {
+	before := r.owner
+	r.owner = c
+	return func() { r.owner = before }
 }
 
 // Format prints the problems of a flow file, one on each line, in the order of the files.
@@ -40,7 +50,7 @@ func (p Problems) Format(file string) string {
 	var out strings.Builder
 	for _, problem := range slices.SortedStableFunc(slices.Values(p), func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	}) {
+	})[:min(len(p), maxProblems)] {
 		if out.WriteString(cmp.Or(problem.File, file)); problem.Line > 0 {
 			fmt.Fprintf(&out, ":%d", problem.Line)
 		}

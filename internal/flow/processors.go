@@ -10,12 +10,20 @@ import (
 )
 
 func (s *scope) buildProcessor(c *Component) {
-	node, state := s.nodes[c.Key], s.stateOf(c)
-	timing, _ := s.configure(Timing, c.Timing, node.Key, c.Line)
+	node := s.nodes[c.Key]
+	defer s.blame(c)()
+	timing, timed := s.configure(Timing, c.Timing, node.Key, c.Line)
 	node.Penalty, node.Yield = timing.Duration("penalty_duration"), timing.Duration("yield_duration")
 	node.Schedule, _ = schedule.Parse(timing.Text("schedule")) // nil unless it is set and valid
+	if node.Spec == nil {
+		for _, route := range c.Routes {
+			node.Relationships = append(node.Relationships, component.Relationship{Name: route.Relationship})
+		}
+		return
+	}
 	// A disabled processor may be unfinished.
-	if node.Spec == nil || state == Disabled {
+	if node.State == Disabled {
+		s.excused(func() { s.checkRelationships(c, node, s.relationshipsAlone(c, node.Spec)) })
 		return
 	}
 	if node.Polled && node.Schedule == nil {
@@ -25,35 +33,57 @@ func (s *scope) buildProcessor(c *Component) {
 	if tasks > 1 && (!node.Spec.Concurrent || node.Polled) {
 		s.add(c.Line, node.Key, "concurrent_tasks: this %s can run only as one task; remove the setting", node.Spec.Type)
 	}
-	node.Replaced = s.isolated && (node.Spec.Source || node.Polled || s.reachesOutside(c, node.Spec, map[*service]bool{}))
-	config, valid := s.configureProcessor(c, node)
-	s.checkRelationships(c, node, config.Relationships())
-	for i := 0; valid && i < tasks; i++ {
-		processor, err := config.Build()
-		if valid = err == nil; !valid {
-			s.rejected(c, node.Spec, err)
-		} else if state == Running {
-			node.Processors = append(node.Processors, processor)
+	if node.Replaced = s.Isolated && (node.Spec.Source || node.Polled || s.reachesOutside(c, node.Spec, map[*service]bool{})); node.Replaced {
+		s.checkRelationships(c, node, s.relationshipsAlone(c, node.Spec))
+		return
+	}
+	config, made := s.configure(node.Spec, c.Properties, node.Key, c.Line)
+	if s.checkRelationships(c, node, config.Relationships()); made.valid() {
+		node.Fingerprint = made.with(node.Spec.Type, timed, node.Polled)
+		if s.prepare(node, config) && node.State == Running {
+			node.Tasks = tasks
 		}
 	}
 }
 
-// configureProcessor reads only the relationships of one that is replaced.
-func (s *scope) configureProcessor(c *Component, node *Node) (config *component.Config, build bool) {
-	if !node.Replaced {
-		return s.configure(node.Spec, c.Properties, node.Key, c.Line)
+// prepare lets the constructor judge a configuration, unless it has passed before.
+func (s *scope) prepare(node *Node, config *component.Config) (valid bool) {
+	spare := make(chan component.Processor, 1)
+	if !s.Previous.made[node.Fingerprint] && !s.graph.made[node.Fingerprint] {
+		processor, err := config.Build()
+		if err != nil {
+			s.rejected(node.Component, node.Spec, err)
+			return false
+		}
+		spare <- processor
 	}
+	s.graph.made[node.Fingerprint], node.Ready = true, true
+	node.Make = func() (component.Processor, error) {
+		select {
+		case processor := <-spare:
+			return processor, nil
+		default:
+			return config.Build()
+		}
+	}
+	return true
+}
+
+// relationshipsAlone lists those of a processor that is not validated.
+func (s *scope) relationshipsAlone(c *Component, spec *component.Spec) []component.Relationship {
 	for _, setting := range c.Properties {
 		s.parameters.substitute(setting, false, func(component.Setting, error) {}) // notes which parameters are in use
 	}
-	config, _ = node.Spec.Configure(c.Properties, func(name, role string) (any, error) {
+	config, _ := spec.Configure(c.Properties, func(name, role string) (any, error) {
 		// Only a service that may add relationships is built.
-		if slices.ContainsFunc(node.Spec.Properties, func(p component.Property) bool { return p.Role == role && p.Adapt != nil }) && !strings.Contains(name, "#{") {
-			return s.lookupService(name, role)
+		if slices.ContainsFunc(spec.Properties, func(p component.Property) bool { return p.Role == role && p.Adapt != nil }) && !strings.Contains(name, "#{") {
+			if service, err := s.lookupService(name, role); err == nil {
+				return service.value, nil
+			}
 		}
 		return nil, errReported
 	})
-	return config, false
+	return config.Relationships()
 }
 
 // Spelling finds a name among others: as it is, or else in the one other spelling that there is.
@@ -78,6 +108,7 @@ func (s *scope) checkRelationships(c *Component, node *Node, relationships []com
 		relationships = append(relationships, component.Relationship{Name: component.Failure, Unrouted: component.Parks})
 		names = append(names, component.Failure)
 	}
+	node.Relationships = relationships
 	declared := func(written string, line int) (string, bool) {
 		name, found := Spelling(written, names)
 		if !found {
@@ -98,7 +129,14 @@ func (s *scope) checkRelationships(c *Component, node *Node, relationships []com
 		if node.Exits[r.Name] != nil {
 			continue
 		}
-		if node.Exits[r.Name] = (&Exit{Parks: r.Unrouted == component.Parks}); r.Unrouted == component.MustRoute && c.Junction == nil {
+		if node.Exits[r.Name] = (&Exit{Parks: r.Unrouted == component.Parks}); r.Unrouted != component.MustRoute {
+			continue
+		}
+		if c.Junction == OutputPort { // of the flow itself, which is reported
+			continue
+		} else if c.Junction != nil {
+			s.add(c.Line, node.Key, "this %s leads nowhere; name a processor, or write %s", c.Junction.Type, Drop)
+		} else {
 			s.add(c.Line, node.Key, "relationship %s has no route; add routes: {%s: PROCESSOR}, or {%s: %s} to discard it", r.Name, r.Name, r.Name, Drop)
 		}
 	}

@@ -14,17 +14,18 @@ import (
 
 const (
 	maxGroupDepth = 32
-	contentKeys   = "parameter_context parameters services processors inputs outputs funnels groups"
-	commonKeys    = "id label comment position state"
+	contentKeys   = "parameter_context parameters services processors inputs outputs funnels groups labels"
+	commonKeys    = "id label comment position color state"
 	timingKeys    = "schedule concurrent_tasks penalty_duration yield_duration"
-	targetKeys    = "to back_pressure order expiry"
+	targetKeys    = "to back_pressure order expiry name connection bends"
 )
 
 // loader is what the files of one flow share.
 type loader struct {
 	found Problems
 	// visits and size bound what aliases and files that name files can expand to.
-	visits, size int
+	visits, size   int
+	given, sources map[string][]byte
 }
 
 // Load reads a flow file and the files that it names. The flow is nil if the text is not YAML.
@@ -33,12 +34,19 @@ func Load(path string) (*Flow, Problems, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	f, problems := parse(data, filepath.Dir(path))
+	f, problems := ParseFiles(path, map[string][]byte{path: data})
 	return f, problems, nil
 }
 
+// ParseFiles is Load with some files, path among them, taken from texts and not from the disk.
+func ParseFiles(path string, texts map[string][]byte) (*Flow, Problems) {
+	return parse(texts[path], filepath.Dir(path), &loader{given: texts, sources: map[string][]byte{path: texts[path]}})
+}
+
 // Parse is Load for text, whose files start at the working directory.
-func Parse(data []byte) (*Flow, Problems) { return parse(data, ".") }
+func Parse(data []byte) (*Flow, Problems) {
+	return parse(data, ".", &loader{sources: map[string][]byte{}})
+}
 
 func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
@@ -50,20 +58,24 @@ func readFile(path string) ([]byte, error) {
 }
 
 func (l *loader) reader(file, dir string, depth int) *yamlReader {
-	return &yamlReader{loader: l, reporter: reporter{&l.found, file}, dir: dir, depth: depth, anchors: map[string]ast.Node{}}
+	return &yamlReader{loader: l, reporter: reporter{problems: &l.found, file: file}, dir: dir, depth: depth, anchors: map[string]ast.Node{}}
 }
 
-func parse(data []byte, dir string) (*Flow, Problems) {
-	p := new(loader).reader("", dir, 0)
+func parse(data []byte, dir string, l *loader) (*Flow, Problems) {
+	p := l.reader("", dir, 0)
 	root := p.document(data)
 	if root == nil {
 		return nil, p.found
 	}
-	f := &Flow{}
-	p.fields(root, "name settings parameter_contexts tests "+contentKeys, func(section pair) {
+	f := &Flow{Group: Group{Component: Component{State: Running}}, Sources: p.sources}
+	p.fields(root, "name comment version settings parameter_contexts tests "+contentKeys, func(section pair) {
 		switch section.key {
 		case "name":
 			f.Name = p.text(section.value)
+		case "comment":
+			f.Comment = p.text(section.value)
+		case "version":
+			f.Version = p.version(section.value)
 		case "settings":
 			f.Settings = p.settings(section.value)
 		case "parameter_contexts":
@@ -89,15 +101,17 @@ func (p *yamlReader) content(g *Group, section pair) {
 	case "parameters":
 		g.Parameters = p.parameters(section.value)
 	case "services":
-		g.Services = p.components(section.value, "type properties "+commonKeys)
+		g.Services = p.components(section.value, "type unsupported properties "+commonKeys)
 	case "processors":
-		g.Processors = append(g.Processors, p.components(section.value, "type properties routes retry "+commonKeys+" "+timingKeys)...)
+		g.Processors = append(g.Processors, p.components(section.value, "type unsupported properties routes retry "+commonKeys+" "+timingKeys)...)
 	case "inputs":
 		g.Processors = append(g.Processors, p.junctions(section.value, InputPort)...)
 	case "outputs":
 		g.Processors = append(g.Processors, p.junctions(section.value, OutputPort)...)
 	case "funnels":
 		g.Processors = append(g.Processors, p.junctions(section.value, Funnel)...)
+	case "labels":
+		g.Labels = p.components(section.value, "text id position size color")
 	case "groups":
 		for _, entry := range p.pairs(section.value) {
 			g.Groups = append(g.Groups, p.group(entry))
@@ -118,10 +132,12 @@ func (p *yamlReader) group(entry pair) *Group {
 	}
 	p.depth++
 	var file, inline *pair
-	p.fields(entry.value, "file routes "+commonKeys+" "+contentKeys, func(field pair) {
+	p.fields(entry.value, "file version routes "+commonKeys+" "+contentKeys, func(field pair) {
 		switch {
 		case field.key == "file":
 			file = &field
+		case field.key == "version":
+			g.Version = p.version(field.value)
 		case slices.Contains(strings.Fields(contentKeys), field.key):
 			if p.content(g, field); field.key != "parameters" {
 				inline = &field
@@ -149,7 +165,11 @@ func (p *yamlReader) read(name ast.Node) (data []byte, path string, ok bool) {
 	if p.size > limit {
 		return nil, path, false
 	}
-	data, err := readFile(path)
+	data, given := p.given[path]
+	var err error
+	if !given {
+		data, err = readFile(path)
+	}
 	switch p.size += len(data); {
 	case err != nil:
 		p.problem(name, "%v; the path starts at this file's directory", err)
@@ -164,7 +184,7 @@ func (p *yamlReader) read(name ast.Node) (data []byte, path string, ok bool) {
 func (p *yamlReader) groupFile(g *Group, name ast.Node) {
 	if data, path, ok := p.read(name); ok {
 		inner := p.reader(path, filepath.Dir(path), p.depth)
-		g.File = path
+		g.File, g.FileName, p.sources[path] = path, p.text(name), data
 		inner.fields(inner.document(data), contentKeys, func(section pair) { inner.content(g, section) })
 	}
 }
@@ -184,51 +204,17 @@ func (p *yamlReader) junctions(node ast.Node, kind *component.Spec) (junctions [
 		own := func(field pair) { p.componentField(c, field) }
 		if c.Junction = kind; kind == OutputPort {
 			p.fields(entry.value, commonKeys, own)
-		} else {
-			c.Routes = []Route{p.route(entry, commonKeys, own)}
-			c.Routes[0].Relationship = component.Success
+		} else if route, leads := p.route(entry, commonKeys, own); leads {
+			route.Relationship = component.Success
+			c.Routes = []Route{route}
 		}
 		junctions = append(junctions, c)
 	}
 	return junctions
 }
 
-func (p *yamlReader) context(entry pair) *Context {
-	context := &Context{Name: entry.key, Line: line(entry.at)}
-	p.fields(entry.value, "inherits parameters", func(field pair) {
-		if field.key == "parameters" {
-			context.Parameters = p.parameters(field.value)
-			return
-		}
-		for _, item := range p.items(field.value) {
-			context.Inherits = append(context.Inherits, p.text(item))
-		}
-	})
-	return context
-}
-
-func (p *yamlReader) parameters(node ast.Node) (parameters []Parameter) {
-	for _, entry := range p.pairs(node) {
-		parameters = append(parameters, p.parameter(entry))
-	}
-	return parameters
-}
-
-func (p *yamlReader) parameter(entry pair) Parameter {
-	parameter := Parameter{Name: entry.key, Line: line(entry.at), Unset: p.plain(entry.value) == nil}
-	if !p.isMap(entry.value) {
-		parameter.Value = p.text(entry.value)
-		return parameter
-	}
-	p.fields(entry.value, "env file", func(field pair) {
-		if field.key == "env" {
-			parameter.Env = p.text(field.value)
-		} else {
-			parameter.File = p.text(field.value)
-		}
-	})
-	if (parameter.Env == "") == (parameter.File == "") {
-		p.problem(entry.at, "a secret parameter has either env: NAME or file: PATH")
-	}
-	return parameter
+func (p *yamlReader) version(node ast.Node) *Version {
+	v := &Version{}
+	p.texts(node, map[string]*string{"registry": &v.Registry, "bucket": &v.Bucket, "flow": &v.Flow, "commit": &v.Commit})
+	return v
 }

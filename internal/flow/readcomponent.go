@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"math"
+	"regexp"
 	"strconv"
 
 	"github.com/goccy/go-yaml/ast"
@@ -58,7 +60,15 @@ func (p *yamlReader) componentField(c *Component, field pair) {
 		c.Type, c.TypeLine = p.text(field.value), line(field.at)
 	case "id":
 		c.ID = p.text(field.value)
-	case "label":
+	case "unsupported":
+		c.Unsupported = p.text(field.value)
+	case "color":
+		if c.Color = p.text(field.value); !IsColor(c.Color) {
+			p.problem(field.at, `color is like "#3b82f6", with the quotes`)
+		}
+	case "size":
+		c.Size = p.position(field.value)
+	case "label", "text":
 		c.Label = p.text(field.value)
 	case "comment":
 		c.Comment = p.text(field.value)
@@ -74,7 +84,10 @@ func (p *yamlReader) componentField(c *Component, field pair) {
 		}
 	case "routes":
 		for _, entry := range p.pairs(field.value) {
-			c.Routes = append(c.Routes, p.route(entry, "", nil))
+			route, leads := p.route(entry, "", nil)
+			if c.Routes = append(c.Routes, route); !leads {
+				p.problem(entry.at, "route %s leads nowhere; name a processor, or write %s", entry.key, Drop)
+			}
 		}
 	case "retry":
 		for _, entry := range p.pairs(field.value) {
@@ -92,7 +105,7 @@ func (p *yamlReader) position(node ast.Node) *Position {
 	}
 	x, errX := strconv.ParseFloat(texts[0], 64)
 	y, errY := strconv.ParseFloat(texts[1], 64)
-	if errX != nil || errY != nil {
+	if errX != nil || errY != nil || math.IsNaN(x+y) || math.IsInf(x+y, 0) {
 		p.problem(node, "position is two numbers, as in [120, 40]")
 	}
 	return &Position{x, y}
@@ -108,40 +121,61 @@ func (p *yamlReader) retryRule(entry pair) RetryRule {
 	return rule
 }
 
-// route passes the fields that have one of otherKeys to other.
-func (p *yamlReader) route(entry pair, otherKeys string, other func(pair)) Route {
-	route := Route{Relationship: entry.key, Line: line(entry.at)}
-	var target Target
-	for _, item := range p.items(entry.value) {
-		to := item
-		if target = (Target{}); p.isMap(item) {
-			to = nil
-			p.fields(item, targetKeys+" "+otherKeys, func(field pair) {
-				switch field.key {
-				case "to":
-					to = field.value
-				case "order", "expiry":
-					target.Queue = append(target.Queue, p.setting(field))
-				case "back_pressure":
-					if !p.isMap(field.value) {
-						p.problem(field.at, "back_pressure is a map, as in {count: 1000, size: 100 MB}")
-						return
-					}
-					target.BackPressure = p.settings(field.value)
-				default:
-					other(field)
-				}
-			})
-		}
-		for _, name := range p.items(to) {
-			target.To, target.Line = p.text(name), line(name)
-			route.Targets = append(route.Targets, target)
-		}
-	}
-	if len(route.Targets) == 0 {
-		p.problem(entry.at, "route %s leads nowhere; name a processor, or write %s", entry.key, Drop)
-	} else if len(route.Targets) == 1 && target.To == Drop && target.BackPressure == nil && target.Queue == nil {
+// IsColor reports whether text is a colour that a component can have.
+var IsColor = regexp.MustCompile(`^#([0-9a-fA-F]{3}){1,2}$`).MatchString
+
+// route passes the fields that have one of otherKeys to other, and reports whether there is a target or a drop.
+func (p *yamlReader) route(entry pair, otherKeys string, other func(pair)) (route Route, leads bool) {
+	route = Route{Relationship: entry.key, Line: line(entry.at), Targets: p.targets(entry.value, Target{}, otherKeys, other, 0)}
+	leads = len(route.Targets) > 0
+	if len(route.Targets) == 1 && route.Targets[0].To == Drop && len(route.Targets[0].Tree()) == 1 {
 		route.Targets = nil
 	}
-	return route
+	return route, leads
+}
+
+// targets reads names and maps. Those under a map's to start from its settings.
+func (p *yamlReader) targets(node ast.Node, outer Target, otherKeys string, other func(pair), depth int) (targets []Target) {
+	for _, item := range p.items(node) {
+		target := outer.Clone()
+		if depth == 2 || !p.isMap(item) {
+			target.To, target.Line = p.text(item), line(item)
+			targets = append(targets, target)
+			continue
+		}
+		var to ast.Node
+		p.fields(item, targetKeys+" "+otherKeys, func(field pair) {
+			if field.key == "to" {
+				to = field.value
+			} else if !p.targetField(&target, field) {
+				other(field)
+			}
+		})
+		targets = append(targets, p.targets(to, target, "", nil, depth+1)...)
+	}
+	return targets
+}
+
+func (p *yamlReader) targetField(target *Target, field pair) (known bool) {
+	switch field.key {
+	case "order", "expiry":
+		target.Queue = append(target.Queue, p.setting(field))
+	case "name":
+		target.Label = p.text(field.value)
+	case "connection":
+		target.ID = p.text(field.value)
+	case "bends":
+		for _, bend := range p.items(field.value) {
+			target.Bends = append(target.Bends, *p.position(bend))
+		}
+	case "back_pressure":
+		if p.isMap(field.value) {
+			target.BackPressure = p.settings(field.value)
+		} else {
+			p.problem(field.at, "back_pressure is a map, as in {count: 1000, size: 100 MB}")
+		}
+	default:
+		return false
+	}
+	return true
 }

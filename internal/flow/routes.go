@@ -14,28 +14,37 @@ import (
 // connectAll follows the routes that are written in a group: its components', and those from its groups' output ports.
 func (s *scope) connectAll() {
 	for _, c := range s.group.Processors {
+		done := s.blame(c)
 		if s.parent == nil && (c.Junction == InputPort || c.Junction == OutputPort) {
 			s.add(c.Line, c.Key, "only a group has ports; to run this file, name it as the file of a group in another")
 		}
 		for _, route := range c.Routes {
 			s.nodes[c.Key].Exits[route.Relationship] = s.connect(s.name(c), route)
 		}
+		done()
 	}
 	for _, g := range s.group.Groups {
 		child, subject := s.children[g.Key], s.name(&g.Component)
 		ports := child.ports(OutputPort)
 		for _, route := range g.Routes {
 			if slices.Contains(ports, route.Relationship) {
-				child.nodes[route.Relationship].Exits[component.Success] = s.connect(subject, route)
+				port := child.nodes[route.Relationship]
+				done := s.blame(port.Component)
+				port.Exits[component.Success] = s.connect(subject, route)
+				done()
 			} else {
 				s.add(route.Line, subject, "there is no output port %q; %s", route.Relationship, suggest.Hint(route.Relationship, ports))
 			}
 		}
 		for _, port := range ports {
-			if child.nodes[port].Exits[component.Success] == nil && child.state != Disabled {
+			node := child.nodes[port]
+			if node.Exits[component.Success] != nil {
+				continue
+			}
+			if node.Exits[component.Success] = (&Exit{Parks: true}); child.state != Disabled {
+				done := s.blame(node.Component)
 				s.add(g.Line, subject, "output port %s has no route; add routes: {%s: PROCESSOR}, or {%s: %s} to discard it", port, port, port, Drop)
-			} else if child.nodes[port].Exits[component.Success] == nil {
-				child.nodes[port].Exits[component.Success] = &Exit{Parks: true}
+				done()
 			}
 		}
 	}

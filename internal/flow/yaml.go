@@ -2,6 +2,7 @@ package flow
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -195,4 +196,12 @@ func (p *yamlReader) items(node ast.Node) []ast.Node {
 	default:
 		return []ast.Node{n}
 	}
+}
+
+// texts reads a map whose values are plain, and returns the keys that it has.
+func (p *yamlReader) texts(node ast.Node, into map[string]*string) (given []string) {
+	p.fields(node, strings.Join(slices.Sorted(maps.Keys(into)), " "), func(field pair) {
+		*into[field.key], given = p.text(field.value), append(given, field.key)
+	})
+	return given
 }

@@ -47,7 +47,7 @@ func Prepare(f *flow.Flow, c *flow.Case, registry *component.Registry, overrides
 		}
 	}
 	t := &Trial{Case: c}
-	if t.graph, t.problems = flow.BuildIsolated(f, registry, parameters); len(t.problems) > 0 {
+	if t.graph, t.problems = (flow.Builder{Registry: registry, Overrides: parameters, Isolated: true}).Build(f); len(t.problems) > 0 {
 		return nil, t.problems
 	}
 	for _, node := range t.graph.Nodes {

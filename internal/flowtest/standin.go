@@ -18,7 +18,8 @@ func (t *Trial) adapt(node *flow.Node) {
 	if node.Replaced {
 		// Even a source takes input here: it is what the test has it find.
 		node.Spec = &component.Spec{Type: node.Spec.Type, Relationships: node.Spec.Relationships}
-		node.Polled, node.Processors = false, []component.Processor{standIn{{Relationship: usualRelationship(node.Spec)}}}
+		node.Polled = false
+		standIn{{Relationship: usualRelationship(node.Spec)}}.replace(node)
 	}
 }
 
@@ -57,11 +58,15 @@ func (t *Trial) instruct(written flow.Samples) {
 		sample.Relationship = t.relationship(node, sample.Relationship, written.Line)
 		results = append(results, sample)
 	}
-	node.Processors = []component.Processor{results}
+	results.replace(node)
 }
 
 // standIn makes each of its samples of every FlowFile.
 type standIn []flow.Sample
+
+func (s standIn) replace(node *flow.Node) {
+	node.Tasks, node.Make = 1, func() (component.Processor, error) { return s, nil }
+}
 
 func (samples standIn) Process(_ context.Context, s component.Session) error {
 	for _, f := range s.Take(256) {

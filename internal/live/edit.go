@@ -1,0 +1,185 @@
+package live
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"penstock/internal/engine"
+	"penstock/internal/flow"
+)
+
+// Refusal says why the flow is not changed.
+type Refusal struct{ Reason string }
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// Refuse returns a Refusal.
+func Refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+func refusal(problems flow.Problems) error {
+	var lines []string
+	for _, p := range problems[:min(len(problems), 20)] {
+		lines = append(lines, strings.TrimPrefix(p.Subject+": "+p.Message, ": "))
+	}
+	return Refuse("The flow is not changed, since it would not be valid. A component may be unfinished only while it is stopped.\n%s", strings.Join(lines, "\n"))
+}
+
+// Try returns what an edit would make of the flow, and changes nothing. The problems are those that Edit would refuse it for.
+func (s *Service) Try(change func(*Draft) error) (*Snapshot, flow.Problems, error) {
+	d := s.newDraft()
+	if err := change(d); err != nil {
+		return nil, nil, err
+	}
+	next, problems := s.build(d.Flow, d.Before, d.stored)
+	return next, objections(d.Before, next, problems), nil
+}
+
+// Edit lets change work on a draft, and then validates, saves and applies it. After an error the flow is as it was.
+func (s *Service) Edit(user string, change func(*Draft) error) (*Snapshot, error) {
+	s.editing.Lock()
+	defer s.editing.Unlock()
+	if s.follow(); s.FileProblems() != "" {
+		return nil, Refuse("The flow file has been edited and is not valid. Mend it first, so that the edit is not overwritten.\n%s", s.FileProblems())
+	}
+	d := s.newDraft()
+	if err := change(d); err != nil {
+		return nil, err
+	}
+	if reflect.DeepEqual(d.Flow, d.Before.Flow) {
+		return d.Before, nil
+	}
+	files, next, err := s.prepare(d)
+	if err != nil {
+		return nil, err
+	}
+	lost := lostQueues(d.Before, next)
+	if err := s.checkEmpty(d, lost); err != nil {
+		return nil, err
+	}
+	// Those who could fill such a queue, or hold FlowFiles of it, rest meanwhile.
+	var ends []string
+	for _, id := range lost {
+		ends = append(ends, id.From, id.To)
+	}
+	err = s.engine.AsideAll(ends, func() error {
+		if err := s.checkEmpty(d, lost); err != nil {
+			return err
+		}
+		return s.commit(d, files, next)
+	})
+	if errors.Is(err, engine.ErrBusy) {
+		return nil, Refuse("%v", err)
+	} else if err != nil {
+		return nil, err
+	}
+	s.publish(user, next)
+	return next, nil
+}
+
+// prepare reads the new text back, so that what runs is what the file says.
+func (s *Service) prepare(d *Draft) (files map[string][]byte, next *Snapshot, err error) {
+	if files, err = flow.Save(s.options.Path, d.Before.Flow, d.Flow); err != nil {
+		return nil, nil, Refuse("%v", err)
+	}
+	texts := maps.Clone(d.Before.Flow.Sources)
+	maps.Copy(texts, files)
+	model, problems := flow.ParseFiles(s.options.Path, texts)
+	if len(problems) == 0 {
+		next, problems = s.build(model, d.Before, d.stored)
+		problems = objections(d.Before, next, problems)
+	}
+	if len(problems) > 0 {
+		return nil, nil, refusal(problems)
+	}
+	was, is := parameterValues(d.Before.Index), parameterValues(next.Index)
+	for name := range s.options.Overrides {
+		if was[name] != nil && !slices.Equal(was[name], is[name]) {
+			return nil, nil, Refuse("Parameter %s is set by --param, so a change here would have no effect; start the service without that.", name)
+		}
+	}
+	return files, next, nil
+}
+
+// parameterValues has what each name that --param could give stands for in the file.
+func parameterValues(x *Index) map[string][]flow.Parameter {
+	values := map[string][]flow.Parameter{}
+	for _, item := range x.Items {
+		var declared []flow.Parameter
+		if item.Kind == Context {
+			declared = item.Context.Parameters
+		} else if item.Kind == Group {
+			declared = slices.Concat(item.Group.Arguments, item.Group.Parameters)
+		}
+		for _, p := range declared {
+			name := strings.TrimPrefix(item.Key+"."+p.Name, ".")
+			p.Line, p.Comment = 0, ""
+			values[name] = append(values[name], p)
+		}
+	}
+	return values
+}
+
+// commit writes what the new flow needs before the file that switches to it.
+func (s *Service) commit(d *Draft, files map[string][]byte, next *Snapshot) error {
+	if len(d.secrets) > 0 {
+		if err := s.vault.Put(d.secrets); err != nil {
+			return err
+		}
+	}
+	if err := s.seedState(d, next); err != nil {
+		return err
+	}
+	if s.stale() {
+		return Refuse("The flow file has just been edited; try again.")
+	}
+	if err := s.write(files); err != nil {
+		return err
+	}
+	if err := s.moveQueues(d.queues); err != nil {
+		s.log.Error("FlowFiles could not be moved, and are kept in their old queue", "error", err)
+	}
+	return s.apply(d.Before, next)
+}
+
+func (s *Service) apply(before, next *Snapshot) error {
+	if next.Graph.Name != before.Graph.Name {
+		if err := s.engine.Rename(next.Graph.Name); err != nil {
+			return err
+		}
+	}
+	if next.Graph.SQLMemory != before.Graph.SQLMemory {
+		s.log.Warn("the new sql_memory takes effect when the service is started again")
+	}
+	s.repo.SetRetention(next.Graph.Retention)
+	s.engine.Apply(next.Graph)
+	return nil
+}
+
+// blocked reports whether an item should run and cannot. A port or funnel that leads nowhere yet just waits.
+func blocked(item *Item) bool {
+	return len(item.Problems) > 0 && item.State() == flow.Running && (item.Is(Processor, ControllerService) || len(item.Routes()) > 0)
+}
+
+func ofWholeFlow(problems flow.Problems) flow.Problems {
+	return slices.DeleteFunc(slices.Clone(problems), func(p flow.Problem) bool { return p.Owner != nil })
+}
+
+// objections are the problems of the whole flow, and of what should run and, unlike before, cannot.
+func objections(before, next *Snapshot, problems flow.Problems) flow.Problems {
+	found := ofWholeFlow(problems)
+	for _, item := range next.Items {
+		if !blocked(item) || blocked(cmp.Or(before.Item(item.UUID), &Item{})) {
+			continue
+		}
+		own := slices.DeleteFunc(slices.Clone(problems), func(p flow.Problem) bool { return p.Owner != item.Component })
+		if found = append(found, own...); len(own) == 0 {
+			found = append(found, flow.Problem{Line: item.Component.Line, Subject: item.Key, Message: item.Problems[0]})
+		}
+	}
+	return found
+}

@@ -1,0 +1,170 @@
+// Package live is a flow that is changed while it runs, by the API or in its file.
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"penstock/component"
+	"penstock/internal/engine"
+	"penstock/internal/flow"
+	"penstock/internal/vault"
+	"penstock/repo"
+)
+
+// Options say what to open.
+type Options struct {
+	// Path is the flow file. If there is none, the flow starts empty and the file is created.
+	Path, DataDir string
+	Registry      *component.Registry
+	Overrides     map[string]string
+	Log           *slog.Logger
+}
+
+// Snapshot is one version of the flow. Nothing in it may be changed.
+type Snapshot struct {
+	*Index
+	Graph *flow.Graph
+	// Number grows with each change. It starts from the clock, so that a revision from before a restart is stale.
+	Number int64
+	// replaced is closed when there is a later snapshot, or news of the file.
+	replaced chan struct{}
+	// fileProblems keep the file's present text from being applied.
+	fileProblems string
+}
+
+// Service is the running flow.
+type Service struct {
+	options Options
+	log     *slog.Logger
+	repo    *repo.Repo
+	engine  *engine.Engine
+	vault   *vault.Vault
+	now     atomic.Pointer[Snapshot]
+
+	// editing lets one change through at a time.
+	editing   sync.Mutex
+	listeners []func(user string, changes []Change)
+}
+
+// Unusable is a flow file that cannot be run at all.
+type Unusable struct {
+	Path     string
+	Problems flow.Problems
+}
+
+func (u *Unusable) Error() string { return strings.TrimSpace(u.Problems.Format(u.Path)) }
+
+// Open reads the flow and opens the data directory. A component that is not valid is held stopped.
+func Open(ctx context.Context, options Options) (*Service, error) {
+	s := &Service{options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), vault: vault.At(options.DataDir)}
+	model, problems, missing, err := s.readFirst()
+	if err != nil {
+		return nil, err
+	}
+	var first *Snapshot
+	if len(problems) == 0 {
+		first, problems = s.build(model, &Snapshot{Number: time.Now().Unix()}, s.vault.Get)
+	}
+	if fatal := ofWholeFlow(problems); len(fatal) > 0 {
+		return nil, &Unusable{options.Path, fatal}
+	}
+	if s.repo, err = repo.Open(ctx, options.DataDir, repo.Options{Log: s.log, Retention: &first.Graph.Retention}); err != nil {
+		return nil, err
+	}
+	s.engine = engine.New(first.Graph, s.repo, engine.Options{Log: s.log, Lenient: true})
+	if err = s.engine.Start(); err == nil && missing {
+		err = s.write(model.Sources)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.repo.Close())
+	}
+	for _, item := range first.Items {
+		if item.Revision = first.Number; blocked(item) {
+			s.log.Warn("is not valid, and is held stopped", "processor", item.Key, "problems", strings.Join(item.Problems, "; "))
+		}
+	}
+	s.now.Store(first)
+	s.reportOrphans()
+	return s, nil
+}
+
+func (s *Service) build(f *flow.Flow, previous *Snapshot, stored func(string) (string, error)) (*Snapshot, flow.Problems) {
+	builder := flow.Builder{Registry: s.options.Registry, Overrides: s.options.Overrides, Stored: stored, Previous: previous.Graph, AllowEmpty: true}
+	graph, problems := builder.Build(f)
+	return &Snapshot{Index: NewIndex(f, graph), Graph: graph, Number: previous.Number + 1, replaced: make(chan struct{})}, problems
+}
+
+// Run runs the flow, and follows its file, until ctx ends or the repository fails.
+func (s *Service) Run(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { s.watch(ctx) })
+	s.engine.Run(ctx)
+	cancel()
+	watching.Wait()
+}
+
+// Close follows Run.
+func (s *Service) Close() error {
+	s.editing.Lock()
+	defer s.editing.Unlock()
+	return s.repo.Close()
+}
+
+// Now is the flow as it runs.
+func (s *Service) Now() *Snapshot { return s.now.Load() }
+
+// Changed is closed at the next change of the flow or of FileProblems.
+func (s *Service) Changed() <-chan struct{} { return s.Now().replaced }
+
+// FileProblems says, a line for each, why the flow file is not what runs. It is empty if it is.
+func (s *Service) FileProblems() string { return s.Now().fileProblems }
+
+// OnChange calls listen after each change, before the next. The user of an edit of the file is FileUser.
+func (s *Service) OnChange(listen func(user string, changes []Change)) {
+	s.editing.Lock()
+	defer s.editing.Unlock()
+	s.listeners = append(s.listeners, listen)
+}
+
+// Repo is the open data directory.
+func (s *Service) Repo() *repo.Repo { return s.repo }
+
+// Engine runs the flow.
+func (s *Service) Engine() *engine.Engine { return s.engine }
+
+// Registry has the component types.
+func (s *Service) Registry() *component.Registry { return s.options.Registry }
+
+// Options are those given to Open.
+func (s *Service) Options() Options { return s.options }
+
+// Vault has the stored secrets.
+func (s *Service) Vault() *vault.Vault { return s.vault }
+
+func (s *Service) reportOrphans() {
+	for _, q := range s.engine.Orphans() {
+		load, _ := q.Load()
+		s.log.Warn("the flow no longer has this queue; its FlowFiles are kept until you restore the route, retry them or drop them", "queue", q.ID, "count", load.Count)
+	}
+}
+
+// publish follows the engine's change.
+func (s *Service) publish(user string, next *Snapshot) {
+	before := s.Now()
+	changes := compare(before, next, s.options.Registry)
+	s.now.Store(next)
+	close(before.replaced)
+	for _, listen := range s.listeners {
+		if len(changes) > 0 {
+			listen(user, changes)
+		}
+	}
+}
