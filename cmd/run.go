@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"time"
 
@@ -12,12 +11,14 @@ import (
 
 	"penstock/component"
 	"penstock/internal/engine"
+	"penstock/internal/flow"
+	"penstock/internal/monitor"
 	"penstock/repo"
 )
 
 type runCommand struct {
 	flowLoader
-	verbose bool
+	observeFlags
 	options engine.Options
 }
 
@@ -43,27 +44,32 @@ has, or if a run with --once leaves anything undone. See 'penstock queue'.`,
 	addDataFlag(command, &c.data)
 	command.Flags().BoolVar(&c.options.Once, "once", false, "process what is there now, then exit")
 	command.Flags().DurationVar(&c.options.Patience, "patience", 30*time.Second, "with --once, how long to wait while nothing can move")
-	command.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "log details too, such as the stack of a panic")
+	c.add(command)
 	return command
 }
 
 func (c *runCommand) run(command *cobra.Command, args []string) error {
 	started := time.Now()
+	screen := newConsole(os.Stderr)
+	log, err := c.logger(screen)
+	if err != nil {
+		return err
+	}
 	graph, err := c.load(command, args[0])
 	if err != nil {
 		return err
 	}
-	screen, level := newConsole(os.Stderr), slog.LevelInfo
-	if c.verbose {
-		level = slog.LevelDebug
-	}
-	log := slog.New(slog.NewTextHandler(screen, &slog.HandlerOptions{Level: level}))
 	c.options.Log = log
 	store, err := repo.Open(command.Context(), c.data, repo.Options{Log: log, Retention: &graph.Retention})
 	if err != nil {
 		return unusable(err)
 	}
 	e := engine.New(graph, store, c.options)
+	stopListening, err := c.listen(log, monitor.Watched{Engine: e, Repo: store, Graph: func() *flow.Graph { return graph }})
+	if err != nil {
+		return unusable(errors.Join(err, store.Close()))
+	}
+	defer stopListening()
 	if err := e.Start(); err != nil {
 		return unusable(errors.Join(err, store.Close()))
 	}

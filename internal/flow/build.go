@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"penstock/component"
@@ -38,6 +39,8 @@ func Build(f *Flow, registry *component.Registry, overrides map[string]string) (
 type builder struct {
 	Builder
 	flow *Flow
+	// lending guards the parameters after the build, as each is filled in at its first use.
+	lending sync.Mutex
 
 	graph    *Graph
 	problems Problems
@@ -93,6 +96,7 @@ func (b *builder) build() (*Graph, Problems) {
 	root.checkContexts()
 	root.checkOverrides()
 	b.holdFaulty()
+	b.Previous = &Graph{} // the nodes keep their scopes, which must not keep every earlier graph
 	b.Previous = &Graph{} // or each graph would keep all earlier ones in memory
 	return b.graph, b.problems
 }
@@ -132,7 +136,7 @@ func (b *builder) declare(g *Group, parent *scope) *scope {
 	}
 	for _, c := range g.Processors {
 		s.checkName(c)
-		s.nodes[c.Key] = &Node{Key: s.name(c), ID: s.idPrefix + c.ID, Component: c, State: s.stateOf(c), Spec: s.spec(c, true), Exits: map[string]*Exit{}}
+		s.nodes[c.Key] = &Node{Key: s.name(c), ID: s.idPrefix + c.ID, Component: c, State: s.stateOf(c), Spec: s.spec(c, true), Exits: map[string]*Exit{}, scope: s}
 		b.graph.Nodes = append(b.graph.Nodes, s.nodes[c.Key])
 	}
 	for _, c := range g.Labels {

@@ -31,6 +31,15 @@ func digest(out io.Writer, settings []component.Setting) {
 // errReported stands for a problem that has a message of its own elsewhere.
 var errReported = errors.New("the service that it names is not valid")
 
+func (s *scope) fill(spec *component.Spec, written []component.Setting, report func(component.Setting, error)) []component.Setting {
+	settings := make([]component.Setting, len(written))
+	for i, setting := range written {
+		p, _ := spec.Property(setting.Key)
+		settings[i] = s.parameters.substitute(setting, p != nil && p.Kind == component.Expression, report)
+	}
+	return settings
+}
+
 // configure fills in parameters and validates settings. A problem with no line of its own gets the given one.
 // The fingerprint is valid only if the settings are.
 func (s *scope) configure(spec *component.Spec, written []component.Setting, subject string, line int) (config *component.Config, made Fingerprint) {
@@ -38,14 +47,11 @@ func (s *scope) configure(spec *component.Spec, written []component.Setting, sub
 		key  string
 		line int
 	}
-	settings, unfilled := make([]component.Setting, len(written)), map[place]bool{}
-	for i, setting := range written {
-		p, _ := spec.Property(setting.Key)
-		settings[i] = s.parameters.substitute(setting, p != nil && p.Kind == component.Expression, func(at component.Setting, err error) {
-			s.add(at.Line, subject, "%s: %v", at.Key, err)
-			unfilled[place{suggest.Fold(at.Key), at.Line}] = true
-		})
-	}
+	unfilled := map[place]bool{}
+	settings := s.fill(spec, written, func(at component.Setting, err error) {
+		s.add(at.Line, subject, "%s: %v", at.Key, err)
+		unfilled[place{suggest.Fold(at.Key), at.Line}] = true
+	})
 	hash := sha256.New()
 	digest(hash, settings)
 	config, problems := spec.Configure(settings, func(name, role string) (any, error) {

@@ -47,6 +47,8 @@ type Node struct {
 	Retries bool
 	// Replaced is set by an Isolated build, which leaves Tasks and Make to its caller.
 	Replaced bool
+
+	scope *scope
 }
 
 // Exit is where one relationship leads. With no connections, FlowFiles end unless it Parks them.
