@@ -58,7 +58,7 @@ func readFile(path string) ([]byte, error) {
 }
 
 func (l *loader) reader(file, dir string, depth int) *yamlReader {
-	return &yamlReader{loader: l, reporter: reporter{problems: &l.found, file: file}, dir: dir, depth: depth, anchors: map[string]ast.Node{}}
+	return &yamlReader{loader: l, reporter: reporter{problems: &l.found, file: file}, dir: dir, depth: depth, aliases: map[*ast.AliasNode]ast.Node{}}
 }
 
 func parse(data []byte, dir string, l *loader) (*Flow, Problems) {

@@ -24,21 +24,21 @@ func (e *SharedFileError) Error() string {
 
 // Save returns the new text of each file that must change for a flow to go from before to after.
 // Before is what Load gave for path, and has the Sources that it was read from.
-// Only the text of what differs is changed, and the result has been read back.
-func Save(path string, before, after *Flow) (files map[string][]byte, err error) {
+// Only the text of what differs is changed, and saved is the result read back.
+func Save(path string, before, after *Flow) (files map[string][]byte, saved *Flow, err error) {
 	wanted, err := fileTrees(path, after)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	old, err := fileTrees(path, before)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	changed, depth := map[string]*y.Document{}, 0
 	for file, tree := range wanted {
 		if was, known := old[file]; known && !y.Equal(was, tree) {
 			if changed[file], err = y.Parse(before.Sources[file]); err != nil {
-				return nil, fmt.Errorf("cannot save to %s: %w", file, err)
+				return nil, nil, fmt.Errorf("cannot save to %s: %w", file, err)
 			}
 			depth = max(depth, depthOf(tree))
 		}
@@ -52,11 +52,12 @@ func Save(path string, before, after *Flow) (files map[string][]byte, err error)
 		if len(files) > 0 && maps.EqualFunc(files, tried, bytes.Equal) {
 			continue
 		}
-		if tried, err = files, readBack(path, before.Sources, files, wanted); err == nil {
-			return files, nil
+		if saved, err = readBack(path, before.Sources, files, wanted); err == nil {
+			return files, saved, nil
 		}
+		tried = files
 	}
-	return nil, fmt.Errorf("cannot save this change to %s: %w", path, err)
+	return nil, nil, fmt.Errorf("cannot save this change to %s: %w", path, err)
 }
 
 // cautions are the ways to write a change, from the closest to one that replaces whole sections.
@@ -106,16 +107,16 @@ func fileTrees(path string, f *Flow) (map[string]y.Map, error) {
 	return trees, nil
 }
 
-func readBack(path string, sources, files map[string][]byte, wanted map[string]y.Map) error {
+func readBack(path string, sources, files map[string][]byte, wanted map[string]y.Map) (*Flow, error) {
 	texts := maps.Clone(sources)
 	maps.Copy(texts, files)
 	f, problems := ParseFiles(path, texts)
 	if len(problems) > 0 {
-		return errors.New(problems[0].Message)
+		return nil, errors.New(problems[0].Message)
 	}
 	got, err := fileTrees(path, f)
 	if err == nil && !maps.EqualFunc(got, wanted, func(a, b y.Map) bool { return y.Equal(a, b) }) {
 		err = errors.New("the file would not read back as the same flow")
 	}
-	return err
+	return f, err
 }

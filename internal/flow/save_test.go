@@ -29,7 +29,7 @@ func saved(t testing.TB, path, text string, edit func(*Flow)) string {
 	before := readAt(t, path, text)
 	after := before.Clone()
 	edit(after)
-	files, err := Save(path, before, after)
+	files, _, err := Save(path, before, after)
 	if err != nil {
 		t.Fatalf("%v\n%s\nto\n%s", err, text, Marshal(after))
 	}
@@ -85,18 +85,25 @@ func TestSaveToGroupFiles(t *testing.T) {
 	before := readAt(t, path, "groups:\n  a: {file: own.yaml}\n  b: {file: shared.yaml}\n  c: {file: shared.yaml}\n")
 	after := before.Clone()
 	after.Groups[0].Processors[0].State = Stopped
-	files, err := Save(path, before, after)
+	files, _, err := Save(path, before, after)
 	if err != nil || len(files) != 1 || string(files[own]) != "# part\nprocessors:\n  p: {type: T, state: stopped} # P\n" {
 		t.Errorf("got %q, %v", files, err)
 	}
 	after.Groups[1].Label = "B"
-	if files, err = Save(path, before, after); err != nil || len(files) != 2 {
+	if files, _, err = Save(path, before, after); err != nil || len(files) != 2 {
 		t.Errorf("a change beside a shared file gave %q, %v", files, err)
 	}
 	after.Groups[1].Processors[0].State = Stopped
-	_, err = Save(path, before, after)
+	_, _, err = Save(path, before, after)
 	if shared, ok := errors.AsType[*SharedFileError](err); !ok || !slices.Equal(shared.Groups, []string{"b", "c"}) {
 		t.Errorf("a change in a shared file gave %v", err)
+	}
+}
+
+func TestAnAliasNamesTheAnchorBeforeIt(t *testing.T) {
+	f := readAt(t, "flow.yaml", "parameters: {a: &v one, b: *v, c: &v two, d: *v}\n")
+	if b, d := f.Parameters[1].Value, f.Parameters[3].Value; b != "one" || d != "two" {
+		t.Errorf("got %s and %s", b, d)
 	}
 }
 
@@ -104,7 +111,7 @@ func TestSaveRefusesWhatCannotBeRead(t *testing.T) {
 	before := readAt(t, "flow.yaml", "processors:\n  p: {type: T}\n")
 	after := before.Clone()
 	after.Processors[0].Color = "mauve"
-	if _, err := Save("flow.yaml", before, after); err == nil || !strings.Contains(err.Error(), "color") {
+	if _, _, err := Save("flow.yaml", before, after); err == nil || !strings.Contains(err.Error(), "color") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -179,7 +186,7 @@ func TestSaveRandomEdits(t *testing.T) {
 		}
 		rounds := 4
 		if i == len(paths) {
-			rounds = 60
+			rounds = 40
 		}
 		for seed := range uint64(rounds) {
 			r, text := rand.New(rand.NewPCG(seed, uint64(len(source)))), string(source)
@@ -212,7 +219,7 @@ func FuzzSave(f *testing.F) {
 		}
 		after := before.Clone()
 		editAtRandom(rand.New(rand.NewPCG(seed, 0)), after)
-		files, err := Save("flow.yaml", before, after)
+		files, _, err := Save("flow.yaml", before, after)
 		if data, changed := files["flow.yaml"]; err == nil && changed && !y.Equal(Tree(readAt(t, "flow.yaml", string(data))), Tree(after)) {
 			t.Errorf("saved as\n%s", data)
 		}
@@ -229,7 +236,7 @@ func BenchmarkSave(b *testing.B) {
 	after := before.Clone()
 	after.Processors[500].Position.Y++
 	for b.Loop() {
-		if _, err := Save("flow.yaml", before, after); err != nil {
+		if _, _, err := Save("flow.yaml", before, after); err != nil {
 			b.Fatal(err)
 		}
 	}

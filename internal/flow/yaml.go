@@ -31,7 +31,11 @@ func (p *yamlReader) document(data []byte) ast.Node {
 	if !p.checkText(source) {
 		return nil
 	}
-	file, err := parser.ParseBytes([]byte(source), 0)
+	tokens := lexer.Tokenize(source)
+	if !p.checkComments(tokens) {
+		return nil
+	}
+	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		var located yaml.Error
 		if errors.As(err, &located) {
@@ -46,11 +50,24 @@ func (p *yamlReader) document(data []byte) ast.Node {
 		p.add(0, "", "a flow file is one YAML document, with a processors section")
 		return nil
 	}
-	for _, node := range ast.Filter(ast.AnchorType, docs[0]) {
-		anchor := node.(*ast.AnchorNode)
-		p.anchors[anchor.Name.GetToken().Value] = anchor.Value
-	}
+	ast.Walk(&linker{map[string]ast.Node{}, p.aliases}, docs[0])
 	return docs[0].Body
+}
+
+// linker gives each alias the value of the last anchor of its name before it.
+type linker struct {
+	anchors map[string]ast.Node
+	aliases map[*ast.AliasNode]ast.Node
+}
+
+func (l *linker) Visit(node ast.Node) ast.Visitor {
+	switch n := node.(type) {
+	case *ast.AnchorNode:
+		l.anchors[n.Name.GetToken().Value] = n.Value
+	case *ast.AliasNode:
+		l.aliases[n] = l.anchors[n.Value.GetToken().Value]
+	}
+	return l
 }
 
 // yamlReader reads one file.
@@ -60,7 +77,7 @@ type yamlReader struct {
 	// dir is where the files that it names are; depth is how many groups are open.
 	dir     string
 	depth   int
-	anchors map[string]ast.Node
+	aliases map[*ast.AliasNode]ast.Node
 	subject string
 }
 
@@ -71,7 +88,6 @@ const (
 
 // checkText finds what YAML would misread in silence, or take too long over.
 func (p *yamlReader) checkText(source string) bool {
-	before := len(p.found)
 	for i, line := range strings.Split(source, "\n") {
 		if strings.ToValidUTF8(line, "") != line {
 			p.add(i+1, "", "this line is not UTF-8; save the file as UTF-8")
@@ -82,7 +98,12 @@ func (p *yamlReader) checkText(source string) bool {
 			return false
 		}
 	}
-	for _, tok := range lexer.Tokenize(source) {
+	return true
+}
+
+func (p *yamlReader) checkComments(tokens token.Tokens) bool {
+	before := len(p.found)
+	for _, tok := range tokens {
 		if tok.Type == token.CommentType && strings.HasPrefix(tok.Value, "{") && tok.Prev != nil && tok.Prev.Position.Line == tok.Position.Line {
 			p.add(tok.Position.Line, "", `YAML takes this #{...} for a comment; put the whole value in "quotes"`)
 		}
@@ -105,8 +126,8 @@ func (p *yamlReader) plain(node ast.Node) ast.Node {
 		case *ast.TagNode:
 			node = n.Value
 		case *ast.AliasNode:
-			if node = p.anchors[n.Value.GetToken().Value]; node == nil {
-				p.problem(n, "*%s names no anchor; put quotes around a value that starts with *", n.Value.GetToken().Value)
+			if node = p.aliases[n]; node == nil {
+				p.problem(n, "*%s names no anchor above it; put quotes around a value that starts with *", n.Value.GetToken().Value)
 			}
 		case *ast.NullNode:
 			return nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -83,17 +82,12 @@ func (s *Service) Edit(user string, change func(*Draft) error) (*Snapshot, error
 
 // prepare reads the new text back, so that what runs is what the file says.
 func (s *Service) prepare(d *Draft) (files map[string][]byte, next *Snapshot, err error) {
-	if files, err = flow.Save(s.options.Path, d.Before.Flow, d.Flow); err != nil {
+	files, model, err := flow.Save(s.options.Path, d.Before.Flow, d.Flow)
+	if err != nil {
 		return nil, nil, Refuse("%v", err)
 	}
-	texts := maps.Clone(d.Before.Flow.Sources)
-	maps.Copy(texts, files)
-	model, problems := flow.ParseFiles(s.options.Path, texts)
-	if len(problems) == 0 {
-		next, problems = s.build(model, d.Before, d.stored)
-		problems = objections(d.Before, next, problems)
-	}
-	if len(problems) > 0 {
+	next, problems := s.build(model, d.Before, d.stored)
+	if problems = objections(d.Before, next, problems); len(problems) > 0 {
 		return nil, nil, refusal(problems)
 	}
 	was, is := parameterValues(d.Before.Index), parameterValues(next.Index)
