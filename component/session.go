@@ -33,6 +33,12 @@ type Resetter interface {
 	Reset()
 }
 
+// Offerer is a processor that lets the others of its flow, by Env.Offered, use something of its own, such as the
+// directory that it lists. That holds for as long as the flow has it, running or stopped.
+type Offerer interface {
+	Offer() string
+}
+
 // Env is a running processor's surroundings.
 type Env struct {
 	Log *slog.Logger
@@ -51,6 +57,8 @@ type Env struct {
 	Wake func()
 	// Full reports whether back pressure is holding the processor up. Any goroutine may call it.
 	Full func() bool
+	// Offered reports whether an Offerer of the flow now offers something.
+	Offered func(offer string) bool
 }
 
 // Session is one step's view of the repositories. Every FlowFile that is taken,

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -119,6 +120,14 @@ func newRunner(t testing.TB, spec *component.Spec, properties Properties, polled
 	return r
 }
 
+// offers makes the runners of one test count as one flow.
+var offers sync.Map
+
+type offer struct {
+	test testing.TB
+	what string
+}
+
 // Restart replaces the processor with a new one, as the next run would. Its queue and state stay.
 func (r *Runner) Restart() {
 	r.t.Helper()
@@ -127,11 +136,15 @@ func (r *Runner) Restart() {
 	r.releaseHeld()
 	processor, err := r.config.Build()
 	must(r.t, err)
+	if offerer, ok := processor.(component.Offerer); ok {
+		offers.Store(offer{r.t, offerer.Offer()}, true)
+	}
 	if starter, ok := processor.(component.Starter); ok {
 		dir := r.t.TempDir()
 		must(r.t, starter.Start(component.Env{
 			Log: slog.New(slog.DiscardHandler), ID: r.spec.Type, DataDir: dir, ScratchDir: dir,
 			SQLMemory: 256 << 20, Once: true, Polled: r.polled, Wake: func() {}, Full: func() bool { return false },
+			Offered: func(what string) bool { _, made := offers.Load(offer{r.t, what}); return made },
 		}))
 	}
 	r.processor = processor

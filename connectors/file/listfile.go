@@ -36,9 +36,7 @@ var ListFile = &component.Spec{
 		if err != nil {
 			return nil, err
 		}
-		l := &listFile{Listing: filesys.Listing{Filter: filter}}
-		l.Announce(l)
-		return l, nil
+		return &listFile{Listing: filesys.Listing{Filter: filter}}, nil
 	},
 }
 
@@ -47,6 +45,9 @@ type listFile struct {
 	disk
 	localTree
 }
+
+// Offer lets FetchFile use the files that are listed.
+func (l *listFile) Offer() string { return l.URL(l.Dir) }
 
 func (l *listFile) Start(env component.Env) (err error) {
 	l.Env = env

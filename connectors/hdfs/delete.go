@@ -85,7 +85,7 @@ func newDeleteHDFS(config *component.Config) (_ component.Processor, err error) 
 }
 
 func (p *deleteHDFS) Start(env component.Env) error {
-	p.polled = env.Polled
+	p.polled, p.fence.Listed = env.Polled, env.Offered
 	return nil
 }
 

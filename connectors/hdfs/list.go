@@ -84,9 +84,11 @@ func newListHDFS(config *component.Config) (component.Processor, error) {
 			return matchesEither(pattern, path.Join(p.Dir, relative), p.URL(path.Join(p.Dir, relative)))
 		}
 	}
-	p.Announce(p.cluster)
 	return p, nil
 }
+
+// Offer lets FetchHDFS and DeleteHDFS use the files that are listed.
+func (p *listHDFS) Offer() string { return p.URL(p.Dir) }
 
 func matchesEither(pattern *component.Pattern, one, other string) (bool, error) {
 	if matches, err := pattern.Matches(one); matches || err != nil {

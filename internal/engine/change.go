@@ -24,7 +24,7 @@ var ErrBusy = errors.New("is still in the middle of a step; wait, or stop and te
 func (e *Engine) Apply(graph *flow.Graph) {
 	stations, plan := e.plan(graph)
 	e.mu.Lock()
-	e.changing++
+	e.changing, e.offers = e.changing+1, graph.Offers()
 	var leaving, starting []chan struct{}
 	for _, st := range e.stations {
 		w, c := plan[st], st.crew

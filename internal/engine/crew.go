@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -67,8 +68,15 @@ func (r *runner) start() (err error) {
 	return starter.Start(component.Env{
 		Log: r.log, ID: r.node.ID, DataDir: e.repo.Dir(), ScratchDir: e.repo.ScratchDir(),
 		SQLMemory: e.sqlMemory, Once: e.Once || r.single, Polled: r.node.Polled, Wake: r.wake,
-		Full: func() bool { return !isRoom(r.station.wiring.Load().allowance().entering) },
+		Offered: e.offered,
+		Full:    func() bool { return !isRoom(r.station.wiring.Load().allowance().entering) },
 	})
+}
+
+func (e *Engine) offered(offer string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Contains(e.offers, offer)
 }
 
 func stopAll(runners []*runner) {

@@ -42,6 +42,7 @@ type Engine struct {
 	// byID also has the stations that were removed and are finishing a step.
 	byID      map[string]*station
 	arrangers map[*repo.Queue]*arranger
+	offers    []string
 	running   bool
 	changing  int
 	gaveUp    bool
@@ -54,6 +55,7 @@ func New(graph *flow.Graph, r *repo.Repo, options Options) *Engine {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	e := &Engine{Options: options, name: graph.Name, sqlMemory: graph.SQLMemory, repo: r, byID: map[string]*station{}, rested: make(chan struct{}, 1)}
 	e.life, e.end = context.WithCancel(context.Background())
+	e.offers = graph.Offers()
 	e.install(e.plan(graph))
 	return e
 }

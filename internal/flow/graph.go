@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"penstock/component"
@@ -18,8 +20,8 @@ type Graph struct {
 	Faults map[*Component][]string
 
 	services map[Fingerprint]*instance
-	// made has the processors that their constructors accepted.
-	made map[Fingerprint]bool
+	// made has the processors that their constructors accepted, each with what it offers.
+	made map[Fingerprint]string
 }
 
 // Node is a processor, port or funnel in a Graph.
@@ -82,4 +84,9 @@ type Connection struct {
 	Order Order
 	// Expiry is the age at which FlowFiles end here, or zero.
 	Expiry time.Duration
+}
+
+// Offers lists what the processors that are Offerers offer.
+func (g *Graph) Offers() []string {
+	return slices.DeleteFunc(slices.Collect(maps.Values(g.made)), func(offer string) bool { return offer == "" })
 }

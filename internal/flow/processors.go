@@ -49,15 +49,19 @@ func (s *scope) buildProcessor(c *Component) {
 // prepare lets the constructor judge a configuration, unless it has passed before.
 func (s *scope) prepare(node *Node, config *component.Config) (valid bool) {
 	spare := make(chan component.Processor, 1)
-	if !s.Previous.made[node.Fingerprint] && !s.graph.made[node.Fingerprint] {
+	offer, passed := s.Previous.made[node.Fingerprint]
+	if !passed {
 		processor, err := config.Build()
 		if err != nil {
 			s.rejected(node.Component, node.Spec, err)
 			return false
 		}
+		if offerer, ok := processor.(component.Offerer); ok {
+			offer = offerer.Offer()
+		}
 		spare <- processor
 	}
-	s.graph.made[node.Fingerprint], node.Ready = true, true
+	s.graph.made[node.Fingerprint], node.Ready = offer, true
 	node.Make = func() (component.Processor, error) {
 		select {
 		case processor := <-spare:

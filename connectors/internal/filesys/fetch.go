@@ -104,6 +104,7 @@ func NewFetcher(names Namespace, config *component.Config, key string) (p *Fetch
 
 // Start asks for a step, in case the last run left something to complete.
 func (p *Fetcher) Start(env component.Env) error {
+	p.fence.Listed = env.Offered
 	env.Wake()
 	return nil
 }

@@ -157,9 +157,6 @@ const ListGuarantee = "Guarantee: each version of a file is listed exactly once.
 // listBatch is how many FlowFiles a listing makes in one step.
 const listBatch = 2048
 
-// Announce lets processors that have a Fence with no directory of its own use the files below Dir.
-func (l *Listing) Announce(names Namespace) { listedDirectories.Store(names.URL(l.Dir), true) }
-
 // List is a Step that makes an empty FlowFile for each file. Describe is given the absolute path, and may return ErrBusy.
 func (l *Listing) List(s component.Session, files Catalogue, describe func(full, relative string) (Version, []component.Attribute, error)) error {
 	return l.Step(s, files, listBatch, func(relative string) (int64, error) {

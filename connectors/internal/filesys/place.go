@@ -5,7 +5,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"penstock/component"
 )
@@ -75,9 +74,6 @@ func Below(base, full string) (relative string, inside bool) {
 	return strings.CutPrefix(full, strings.TrimSuffix(base, "/")+"/")
 }
 
-// listedDirectories has the URL of each directory that a listing processor of this process is set to.
-var listedDirectories sync.Map
-
 // BaseDirectory is the property that a Fence is widened or narrowed with.
 var BaseDirectory = component.Property{
 	Key: "base_directory", Kind: component.Text,
@@ -89,6 +85,8 @@ type Fence struct {
 	names Namespace
 	// base is empty when the listed directories are the bound.
 	base string
+	// Listed reports whether a processor of the flow offers the directory at a URL.
+	Listed func(url string) bool
 }
 
 // NewFence bounds paths that start with prefix, which is all of the path if it is constant.
@@ -126,7 +124,7 @@ func (f Fence) Admit(full string) (base, name string, err error) {
 	}
 	for base = full; base != "/"; {
 		base = path.Dir(base)
-		if _, listed := listedDirectories.Load(f.names.URL(base)); listed {
+		if f.Listed(f.names.URL(base)) {
 			name, _ = Below(base, full)
 			return base, name, nil
 		}
