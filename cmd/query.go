@@ -12,6 +12,7 @@ import (
 	"penstock/internal/formats"
 	"penstock/internal/lang/units"
 	"penstock/records"
+	"penstock/records/recordio"
 	"penstock/sqlproc"
 )
 
@@ -41,12 +42,16 @@ exit status is 1.`,
 		RunE: c.run,
 	}
 	c.add(command)
+	c.addOutputFlags(command)
+	return command
+}
+
+func (c *queryCommand) addOutputFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&c.to, "to", "", "the `FORMAT` to print: "+formats.Names(printableFormats())+" (default table on a terminal, else csv)")
 	flags.StringArrayVar(&c.writer, "writer", nil, "set a property of the writer, as `KEY=VALUE` (repeatable)")
 	flags.StringArrayVar(&c.tables, "table", nil, "let the query use a file as a reference table, as `NAME=FILE` (repeatable)")
 	flags.StringVar(&c.memory, "memory", "256 MB", "the `SIZE` of memory for SQL, beyond which it spills to disk, and for each reference table")
-	return command
 }
 
 // tableFormat is for people, so it is no writer of a flow.
@@ -57,24 +62,35 @@ var tableFormat = formats.Format{Name: "table", Writer: &component.Spec{
 func printableFormats() []formats.Format { return append(formats.Writable(), tableFormat) }
 
 func (c *queryCommand) run(command *cobra.Command, args []string) error {
-	out := command.OutOrStdout()
-	writer, show, writerErr := c.output(isTerminal(out))
-	tables, tablesErr := c.referenceTables()
-	memory, memoryErr := units.ParseSize(c.memory)
-	if err := errors.Join(writerErr, tablesErr, memoryErr); err != nil {
-		return err
-	}
-	query, err := sqlproc.NewFileQuery(args[0], tables...)
+	run, err := c.prepare(command, args[0])
 	if err != nil {
-		return unusable(err)
+		return err
 	}
 	in, err := c.open(command, args[1:])
 	if err != nil {
 		return err
 	}
 	defer in.close()
+	return in.blame(run(in.reader, in.open))
+}
+
+// prepare checks the flags and the SQL. What it returns runs that on an input and prints the result.
+func (c *queryCommand) prepare(command *cobra.Command, sql string) (func(records.Reader, recordio.Opener) error, error) {
+	out := command.OutOrStdout()
+	writer, show, writerErr := c.output(isTerminal(out))
+	tables, tablesErr := c.referenceTables()
+	memory, memoryErr := units.ParseSize(c.memory)
+	if err := errors.Join(writerErr, tablesErr, memoryErr); err != nil {
+		return nil, err
+	}
+	query, err := sqlproc.NewFileQuery(sql, tables...)
+	if err != nil {
+		return nil, unusable(err)
+	}
 	query.Notes, query.Print = visibleNotes{command.ErrOrStderr()}, show
-	return in.blame(query.Run(command.Context(), in.open, in.reader, writer, memory, out))
+	return func(reader records.Reader, open recordio.Opener) error {
+		return query.Run(command.Context(), open, reader, writer, memory, out)
+	}, nil
 }
 
 // output returns the writer, and what takes its result to standard output.

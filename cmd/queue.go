@@ -2,11 +2,10 @@ package cmd
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,24 +14,55 @@ import (
 	"github.com/spf13/cobra"
 
 	"penstock/component"
+	"penstock/internal/control"
 	"penstock/internal/lang/units"
+	"penstock/internal/queues"
 	"penstock/repo"
 )
 
-type queueCommand struct {
-	data    string
-	limit   int
-	content bool
-	to      string
-	yes     bool
+// queueRequest is a queue command as it goes to the process that has the data directory open.
+type queueRequest struct {
+	Action, Which string
+	Limit         int
+	Content       bool
+	To            string
+	Yes           bool
 }
 
+var queueAction = control.Declare("queue", func(ctx context.Context, host control.Host, c *queueRequest, out io.Writer) error {
+	chosen, err := selectFlowFiles(ctx, host, c.Which)
+	if err != nil {
+		return err
+	}
+	switch c.Action {
+	case "show":
+		return c.show(ctx, out, chosen)
+	case "retry":
+		return c.retry(ctx, out, chosen)
+	case "drop":
+		return c.drop(ctx, out, chosen)
+	default:
+		return listQueues(out, host.Repo)
+	}
+})
+
 func newQueue() *cobra.Command {
-	c := &queueCommand{}
+	var data string
+	c := &queueRequest{}
+	run := func(command *cobra.Command, args []string) error {
+		if slices.Contains(args, "") {
+			return errors.New("WHICH is empty; name a queue, a processor or a uuid")
+		}
+		c.Action, c.Which = command.Name(), strings.Join(args, "")
+		if err := queueAction.Once(command.Context(), data, c, command.OutOrStdout()); err != nil {
+			return unusable(err)
+		}
+		return nil
+	}
 	queue := &cobra.Command{
 		Use:   "queue",
 		Short: "List, show, retry or drop queued and parked FlowFiles",
-		Long: `Queue works on a data directory while no flow is running on it.
+		Long: `Queue works on a data directory, whether or not a flow is running on it.
 
 WHICH is one of:
   a queue's name, as 'penstock queue list' prints it
@@ -43,59 +73,36 @@ Without WHICH, show and retry act on all parked FlowFiles.`,
   penstock queue show filter
   penstock queue retry filter/failure`,
 		Args: cobra.NoArgs,
-		RunE: c.withRepo(c.list),
+		RunE: run,
 	}
-	addDataFlag(queue, &c.data)
+	addDataFlag(queue, &data)
 	show := &cobra.Command{
 		Use: "show [WHICH]", Short: "Show FlowFiles and why they failed, or all of one FlowFile",
 		Example: "  penstock queue show filter/failure\n  penstock queue show UUID --content > mended.csv",
-		Args:    cobra.MaximumNArgs(1), RunE: c.withRepo(c.show),
+		Args:    cobra.MaximumNArgs(1), RunE: run,
 	}
-	show.Flags().IntVar(&c.limit, "limit", 50, "show at most `N` FlowFiles; 0 for all")
-	show.Flags().BoolVar(&c.content, "content", false, "print the content of the one FlowFile, and nothing else")
+	show.Flags().IntVar(&c.Limit, "limit", 50, "show at most `N` FlowFiles; 0 for all")
+	show.Flags().BoolVar(&c.Content, "content", false, "print the content of the one FlowFile, and nothing else")
 	retry := &cobra.Command{
-		Use: "retry [WHICH]", Short: "Hand FlowFiles to their processor again, for the next run",
+		Use: "retry [WHICH]", Short: "Hand FlowFiles to their processor again",
 		Example: "  penstock queue retry\n  penstock queue retry read/success/old --to filter",
-		Args:    cobra.MaximumNArgs(1), RunE: c.withRepo(c.retry),
+		Args:    cobra.MaximumNArgs(1), RunE: run,
 	}
-	retry.Flags().StringVar(&c.to, "to", "", "the `ID` of another processor to hand them to")
+	retry.Flags().StringVar(&c.To, "to", "", "the `ID` of another processor to hand them to")
 	drop := &cobra.Command{
 		Use: "drop WHICH", Short: "Delete FlowFiles for good",
 		Example: "  penstock queue drop filter/failure --yes",
-		Args:    arguments("WHICH"), RunE: c.withRepo(c.drop),
+		Args:    arguments("WHICH"), RunE: run,
 	}
-	drop.Flags().BoolVarP(&c.yes, "yes", "y", false, "confirm dropping a whole queue")
-	list := &cobra.Command{Use: "list", Short: "List the queues that hold FlowFiles", Args: arguments(), RunE: c.withRepo(c.list)}
+	drop.Flags().BoolVarP(&c.Yes, "yes", "y", false, "confirm dropping a whole queue")
+	list := &cobra.Command{Use: "list", Short: "List the queues that hold FlowFiles", Args: arguments(), RunE: run}
 	queue.AddCommand(list, show, retry, drop)
 	return queue
 }
 
-func (c *queueCommand) withRepo(action func(io.Writer, *selection) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		if slices.Contains(args, "") {
-			return errors.New("WHICH is empty; name a queue, a processor or a uuid")
-		}
-		if !repo.Exists(c.data) {
-			return unusable(fmt.Errorf("there is no data directory at %s; name it with --data", c.data))
-		}
-		store, err := repo.Open(command.Context(), c.data, repo.Options{Log: slog.New(slog.NewTextHandler(os.Stderr, nil))})
-		if err != nil {
-			return unusable(err)
-		}
-		chosen, err := selectFlowFiles(store, strings.Join(args, ""))
-		if err == nil {
-			err = action(command.OutOrStdout(), chosen)
-		}
-		if err = errors.Join(err, store.Close()); err != nil {
-			return unusable(err)
-		}
-		return nil
-	}
-}
-
-func (c *queueCommand) list(out io.Writer, chosen *selection) error {
+func listQueues(out io.Writer, store *repo.Repo) error {
 	rows := []string{"QUEUE\tFLOWFILES\tSIZE\tSTATE"}
-	for _, q := range chosen.store.Queues() {
+	for _, q := range store.Queues() {
 		load, _ := q.Load()
 		state := "waiting for " + q.ID.To
 		if q.ID.Parked() {
@@ -118,21 +125,21 @@ func printable(text string) string {
 	return text
 }
 
-func (c *queueCommand) show(out io.Writer, chosen *selection) error {
-	if c.content && chosen.count() != 1 {
+func (c *queueRequest) show(ctx context.Context, out io.Writer, chosen *selection) error {
+	if c.Content && chosen.count() != 1 {
 		return fmt.Errorf("--content needs one FlowFile, and that is %s; give its uuid", plural(chosen.count(), "FlowFile"))
 	}
 	rows := []string{"UUID\tQUEUE\tSIZE\tFILENAME\tERROR"}
-	err := chosen.each(func(q *repo.Queue, f *component.FlowFile) error {
+	err := chosen.each(ctx, func(q *repo.Queue, f *component.FlowFile) error {
 		switch {
-		case c.content:
-			return copyContent(out, chosen.store, f)
+		case c.Content:
+			return copyContent(out, chosen.Repo, f)
 		case chosen.one != nil:
 			rows = []string{"uuid\t" + f.ID.String(), "queue\t" + q.ID.String(), fmt.Sprintf("size\t%d bytes", f.Content.Size)}
 			for _, a := range f.Attributes.All() {
 				rows = append(rows, printable(a.Name)+"\t"+printable(a.Value))
 			}
-		case c.limit > 0 && len(rows) > c.limit:
+		case c.Limit > 0 && len(rows) > c.Limit:
 			return repo.ErrStop
 		default:
 			rows = append(rows, strings.Join([]string{
@@ -142,7 +149,7 @@ func (c *queueCommand) show(out io.Writer, chosen *selection) error {
 		}
 		return nil
 	})
-	if err != nil || c.content {
+	if err != nil || c.Content {
 		return err
 	}
 	if len(rows) == 1 {
@@ -156,7 +163,7 @@ func (c *queueCommand) show(out io.Writer, chosen *selection) error {
 }
 
 func copyContent(out io.Writer, store *repo.Repo, f *component.FlowFile) error {
-	content, err := store.OpenContent(f.Content.Claim)
+	content, err := store.OpenKept(f.Content.Claim)
 	if err != nil {
 		return err
 	}
@@ -165,30 +172,26 @@ func copyContent(out io.Writer, store *repo.Repo, f *component.FlowFile) error {
 	return err
 }
 
-func (c *queueCommand) retry(out io.Writer, chosen *selection) error {
-	moved, err := chosen.move("retry", func(from repo.QueueID, f *component.FlowFile) *repo.Queue {
-		f.Attributes = f.Attributes.Without(func(a component.Attribute) bool { return a.Name == component.AttrErrorMessage })
-		return chosen.store.Queue(repo.RetryQueue(cmp.Or(c.to, from.To, from.From)))
+func (c *queueRequest) retry(ctx context.Context, out io.Writer, chosen *selection) error {
+	moved, err := chosen.change(func(hands queues.Hands, q *repo.Queue, only []component.ID) (repo.Load, error) {
+		return hands.Retry(ctx, q, only, cmp.Or(c.To, queues.Retrier(q.ID)))
 	})
-	if err == nil {
-		fmt.Fprintf(out, "%s will be tried again by the next run.\n", plural(moved, "FlowFile"))
+	if err == nil || moved > 0 {
+		when := map[bool]string{true: " by the next run"}[chosen.Engine == nil]
+		fmt.Fprintf(out, "%s will be tried again%s.\n", plural(moved, "FlowFile"), when)
 	}
 	return err
 }
 
-func (c *queueCommand) drop(out io.Writer, chosen *selection) error {
-	if chosen.one == nil && !c.yes {
+func (c *queueRequest) drop(ctx context.Context, out io.Writer, chosen *selection) error {
+	if chosen.one == nil && !c.Yes {
 		return fmt.Errorf("this would delete %s for good; add --yes to do it", plural(chosen.count(), "FlowFile"))
 	}
-	dropped, err := chosen.move("drop", func(repo.QueueID, *component.FlowFile) *repo.Queue { return nil })
-	if err != nil {
-		return err
+	dropped, err := chosen.change(func(hands queues.Hands, q *repo.Queue, only []component.ID) (repo.Load, error) {
+		return hands.Drop(ctx, q, only)
+	})
+	if err == nil || dropped > 0 {
+		fmt.Fprintf(out, "Dropped %s.\n", plural(dropped, "FlowFile"))
 	}
-	for _, q := range chosen.queues {
-		if chosen.one == nil {
-			dropped += q.DropDamaged()
-		}
-	}
-	fmt.Fprintf(out, "Dropped %s.\n", plural(dropped, "FlowFile"))
-	return nil
+	return err
 }

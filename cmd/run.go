@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"penstock/component"
+	"penstock/internal/control"
 	"penstock/internal/engine"
 	"penstock/internal/flow"
 	"penstock/internal/monitor"
@@ -80,7 +81,9 @@ func (c *runCommand) run(command *cobra.Command, args []string) error {
 		log.Info("running; stop with Ctrl-C or SIGTERM", "flow", args[0], "data", c.data)
 	}
 	hide := screen.show(func() string { return statusTable(e.Status()) })
+	stopCommands := control.Listen(control.Host{Repo: store, Engine: e}, log)
 	e.Run(command.Context())
+	stopCommands()
 	hide()
 
 	out, status := command.OutOrStdout(), e.Status()

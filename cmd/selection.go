@@ -1,28 +1,27 @@
 package cmd
 
 import (
+	"context"
 	"fmt"
-	"math"
-	"strings"
-
-	"github.com/google/uuid"
 
 	"penstock/component"
+	"penstock/internal/control"
 	"penstock/internal/lang/suggest"
+	"penstock/internal/queues"
 	"penstock/repo"
 )
 
 // selection is the FlowFiles that a queue command acts on: all in some queues, or one.
 type selection struct {
-	store  *repo.Repo
+	control.Host
 	queues []*repo.Queue
-	one    *component.ID
+	one    *component.FlowFile
 }
 
-func selectFlowFiles(store *repo.Repo, which string) (*selection, error) {
-	s := &selection{store: store}
+func selectFlowFiles(ctx context.Context, host control.Host, which string) (*selection, error) {
+	s := &selection{Host: host}
 	var names []string
-	for _, q := range store.Queues() {
+	for _, q := range host.Repo.Queues() {
 		if names = append(names, q.ID.String()); which == q.ID.String() || q.ID.Parked() && (which == "" || which == q.ID.From) {
 			s.queues = append(s.queues, q)
 		}
@@ -30,24 +29,22 @@ func selectFlowFiles(store *repo.Repo, which string) (*selection, error) {
 	if len(s.queues) > 0 || which == "" {
 		return s, nil
 	}
-	if uuid.Validate(which) != nil {
+	id, isUUID := component.ParseID(which)
+	if !isUUID {
 		return nil, fmt.Errorf("no queue named %q holds FlowFiles; %s", which, suggest.Hint(which, names))
 	}
-	for _, q := range store.Queues() {
-		if err := q.Each(func(f *component.FlowFile) error {
-			if !strings.EqualFold(f.ID.String(), which) {
-				return nil
-			}
-			s.queues, s.one = []*repo.Queue{q}, new(f.ID)
-			return repo.ErrStop
-		}); err != nil || s.one != nil {
-			return s, err
+	missing := fmt.Errorf("no queue holds the FlowFile %s", which)
+	for _, q := range host.Repo.Queues() {
+		found, err := queues.Find(ctx, q, id)
+		if found != nil {
+			s.queues, s.one = []*repo.Queue{q}, &found.File
+			return s, nil
+		} else if err != nil {
+			missing = err
 		}
 	}
-	return nil, fmt.Errorf("no queue holds the FlowFile %s", which)
+	return nil, missing
 }
-
-func (s *selection) has(f *component.FlowFile) bool { return s.one == nil || *s.one == f.ID }
 
 func (s *selection) count() (n int64) {
 	if s.one != nil {
@@ -60,42 +57,29 @@ func (s *selection) count() (n int64) {
 	return n
 }
 
-func (s *selection) each(visit func(*repo.Queue, *component.FlowFile) error) error {
+func (s *selection) each(ctx context.Context, visit func(*repo.Queue, *component.FlowFile) error) error {
+	if s.one != nil {
+		return visit(s.queues[0], s.one)
+	}
 	for _, q := range s.queues {
-		if err := q.Each(func(f *component.FlowFile) error {
-			if !s.has(f) {
-				return nil
-			}
-			return visit(q, f)
-		}); err != nil {
+		if err := q.Visit(ctx, func(queued *repo.Queued) error { return visit(q, &queued.File) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// move sends each FlowFile to the queue that target returns, or ends it for nil, all in one step.
-func (s *selection) move(action string, target func(repo.QueueID, *component.FlowFile) *repo.Queue) (moved int64, err error) {
-	txn := s.store.Worker("penstock queue").Begin()
+// change applies a retry or a drop to each queue, and returns the number of FlowFiles that it met.
+func (s *selection) change(apply func(queues.Hands, *repo.Queue, []component.ID) (repo.Load, error)) (count int64, _ error) {
+	var only []component.ID
+	if s.one != nil {
+		only = append(only, s.one.ID)
+	}
 	for _, q := range s.queues {
-		for {
-			batch, _ := txn.Take(q, nil, repo.Load{Count: 2048, Bytes: math.MaxInt64}, math.MaxInt64)
-			if len(batch) == 0 {
-				break
-			}
-			for _, f := range batch {
-				if s.has(f) {
-					moved++
-					txn.Put(f, repo.Destination{Relationship: action, Queue: target(q.ID, f)})
-				} else {
-					txn.Hold(f) // it stays in its queue
-				}
-			}
+		load, err := apply(queues.Hands{Repo: s.Repo, Engine: s.Engine, User: "the command line"}, q, only)
+		if count += load.Count; err != nil {
+			return count, fmt.Errorf("%s: %w", q.ID, err)
 		}
 	}
-	if err := txn.Commit(); err != nil {
-		txn.Rollback()
-		return 0, err
-	}
-	return moved, s.store.Sync()
+	return count, nil
 }

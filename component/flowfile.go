@@ -44,12 +44,25 @@ const (
 	EventAttributesModified
 	EventDrop
 	EventExpire
+	EventReplay
 )
+
+var eventNames = [...]string{
+	"ROUTE", "CREATE", "RECEIVE", "SEND", "FORK", "JOIN", "CLONE", "CONTENT_MODIFIED", "ATTRIBUTES_MODIFIED", "DROP", "EXPIRE", "REPLAY",
+}
+
+// String is NiFi's name for the kind.
+func (k EventKind) String() string {
+	if int(k) >= len(eventNames) {
+		return "UNKNOWN"
+	}
+	return eventNames[k]
+}
 
 // Event is the provenance of one FlowFile in one step.
 type Event struct {
 	Kind EventKind
-	// Related is the parent of a fork or clone, or the FlowFile that this one was joined into.
+	// Related is the parent of a fork, clone or replay, or the FlowFile that this one was joined into.
 	Related ID
 	// Detail says where data came from or went. It must hold no secret.
 	Detail string

@@ -30,6 +30,16 @@ func (id ID) Derive(component string, n uint64) ID {
 	return ID{Origin: xxhash.Sum64(append(seed, component...)) | DerivedBit, Serial: id.Serial}
 }
 
+// Printed returns the part of the ID that its UUID shows.
+func (id ID) Printed() ID { return ID{Origin: id.Origin &^ 0xf000, Serial: id.Serial &^ (1 << 63)} }
+
+// ParseID returns the Printed part of the ID that has a UUID.
+func ParseID(text string) (ID, bool) {
+	u, err := uuid.Parse(text)
+	id := ID{Origin: binary.BigEndian.Uint64(u[:]), Serial: binary.BigEndian.Uint64(u[8:])}.Printed()
+	return id, err == nil && id.String() == u.String()
+}
+
 // String prints the ID as a version 8 UUID.
 func (id ID) String() string {
 	var u uuid.UUID

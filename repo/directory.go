@@ -22,6 +22,9 @@ const (
 	category   = vfs.WriteCategoryUnspecified
 )
 
+// ErrInUse says that the directory is locked.
+var ErrInUse = errors.New("in use by another Penstock process")
+
 // Exists reports whether dir is a data directory.
 func Exists(dir string) bool {
 	_, err := vfs.Default.Stat(vfs.Default.PathJoin(dir, formatFile))
@@ -43,7 +46,7 @@ func (r *Repo) claimDirectory() error {
 	if errors.As(err, new(*fs.PathError)) {
 		return fmt.Errorf("locking data directory: %w", err)
 	} else if err != nil {
-		return fmt.Errorf("data directory %s is in use by another Penstock process; stop that one, or choose another directory with --data", r.dir)
+		return fmt.Errorf("data directory %s is %w; stop that one, or choose another directory with --data", r.dir, ErrInUse)
 	}
 	if fresh {
 		err = r.replaceFile(r.dir, formatFile, func(w io.Writer) error {

@@ -47,6 +47,7 @@ type pageEncoder struct {
 	layers   []*component.Attributes
 	scratch  []*component.Attributes
 	schemas  map[string]uint64
+	terms    terms
 }
 
 func (e *pageEncoder) start(step Step) {
@@ -56,7 +57,7 @@ func (e *pageEncoder) start(step Step) {
 	}
 	e.out = appendInts(e.out[:0], step.Time.UnixMilli(), ended)
 	e.out = appendString(appendString(e.out, step.Component), step.Relationship)
-	e.previous, e.layers = component.FlowFile{}, e.layers[:0]
+	e.previous, e.layers, e.terms = component.FlowFile{}, e.layers[:0], e.terms[:0]
 	clear(e.schemas)
 }
 
@@ -69,6 +70,7 @@ func flagIf(condition bool, flag uint64) uint64 {
 
 func (e *pageEncoder) add(f *component.FlowFile) {
 	p := &e.previous
+	e.terms.note(f, p)
 	flags := uint64(f.Event.Kind) |
 		flagIf(f.Event.Related != p.Event.Related, newRelated) |
 		flagIf(f.Attributes != p.Attributes, newAttributes) |
@@ -178,10 +180,14 @@ type pageDecoder struct {
 	schemas []string
 }
 
+func (w *wire) step() Step {
+	return Step{Time: time.UnixMilli(w.int()), Ended: w.int() != 0, Component: w.string(), Relationship: w.string()}
+}
+
 // decodePage appends the page's FlowFiles to files. Their strings point into data.
 func decodePage(data []byte, files []component.FlowFile) (Step, []component.FlowFile, error) {
 	d := pageDecoder{wire: wire{data: data}}
-	step := Step{Time: time.UnixMilli(d.int()), Ended: d.int() != 0, Component: d.string(), Relationship: d.string()}
+	step := d.step()
 	var f component.FlowFile
 	for len(d.data) > 0 {
 		d.next(&f)

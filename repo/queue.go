@@ -3,6 +3,7 @@ package repo
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -300,11 +301,7 @@ func (r *Repo) eachQueued(p *page, visit func(*component.FlowFile) error) error 
 	return err
 }
 
-// Each visits the queue's FlowFiles without taking them, until visit returns an error or ErrStop.
+// Each is Visit for the FlowFiles alone.
 func (q *Queue) Each(visit func(*component.FlowFile) error) error {
-	if err := q.r.Sync(); err != nil {
-		return err
-	}
-	prefix := q.lanes[prompt].prefix
-	return q.r.eachPage(prefix[:len(prefix)-1], nil, func(p *page) error { return q.r.eachQueued(p, visit) })
+	return q.Visit(context.Background(), func(queued *Queued) error { return visit(&queued.File) })
 }

@@ -97,7 +97,7 @@ func (s *store) expire(limit Limit) (dead, sparse []*segment, forgot bool) {
 	now := time.Now()
 	var weight int64
 	for _, seg := range s.segments {
-		weight += max(0, seg.size-seg.live)
+		weight += max(0, seg.size-seg.live) + seg.indexSize
 	}
 	s.seal(func(a *appender) bool { return weight > limit.Size || now.Sub(a.started) > limit.Age/4 })
 	var candidates []*segment
@@ -123,6 +123,8 @@ func (s *store) expire(limit Limit) (dead, sparse []*segment, forgot bool) {
 			s.r.countCommit()
 			s.r.pending.forgotten = append(s.r.pending.forgotten, seg.id)
 			seg.forgotten, seg.released, forgot = true, s.r.commits, true
+			weight -= seg.indexSize
+			s.r.removeIndex(seg)
 		}
 	}
 	return dead, sparse, forgot

@@ -57,6 +57,10 @@ type Repo struct {
 
 	// journalMu gives pages one order in the journal. It is taken before mu.
 	journalMu sync.Mutex
+	// indexing is the index of the journal segment that is being written. journalMu guards it.
+	indexing indexBuilder
+	// inherited is the last journal segment of earlier runs.
+	inherited uint64
 
 	// mu guards what follows, and all queues, pages and segments.
 	mu       sync.Mutex
@@ -156,6 +160,7 @@ func (r *Repo) load() (err error) {
 	if err = r.loadSegmentCounters(); err != nil {
 		return err
 	}
+	r.inherited = r.journal.last
 	return r.loadQueues()
 }
 
@@ -188,6 +193,7 @@ func (r *Repo) fail(cause error) {
 // Close syncs and releases the directory. If it fails, the last commits are
 // undone as by a crash, and the directory stays locked until the process exits.
 func (r *Repo) Close() error {
+	r.closeIndex()
 	r.stopSweeping()
 	err := r.Sync()
 	close(r.closing)

@@ -38,6 +38,8 @@ type segment struct {
 	listed bool
 	// forgotten says that the provenance events in it have been deleted.
 	forgotten bool
+	// indexSize is the size of the index file beside a journal segment.
+	indexSize int64
 }
 
 // store is a directory of segments.
@@ -69,7 +71,7 @@ func (r *Repo) openStore(name string) (*store, error) {
 			}
 			continue
 		}
-		id, err := strconv.ParseUint(strings.TrimSuffix(name, keptSuffix), 10, 64)
+		id, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimSuffix(name, keptSuffix), indexSuffix), 10, 64)
 		if err != nil {
 			continue
 		}
@@ -77,8 +79,14 @@ func (r *Repo) openStore(name string) (*store, error) {
 		if err != nil {
 			return nil, err
 		}
-		seg := s.segment(id)
-		seg.size, seg.written, seg.listed = info.Size(), info.ModTime(), true
+		if !strings.HasSuffix(name, indexSuffix) {
+			seg := s.segment(id)
+			seg.size, seg.written, seg.listed = info.Size(), info.ModTime(), true
+		} else if seg := s.segments[id]; seg != nil { // its name sorts first
+			seg.indexSize = info.Size()
+		} else {
+			_ = r.fs.Remove(path)
+		}
 	}
 	return s, nil
 }

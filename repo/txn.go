@@ -122,6 +122,7 @@ func (t *Txn) writePage(o *outlet) {
 	}
 	t.holds = append(t.holds, a.segment)
 	p := &page{queue: o.Queue, claim: a.add(o.encoder.out), count: int(o.footprint.Count), left: o.footprint}
+	t.r.indexPage(p.claim, o.encoder.terms)
 	if o.Penalty > 0 {
 		p.notBefore = time.Now().Add(o.Penalty).UnixNano()
 	}

@@ -39,6 +39,11 @@ func NewFileQuery(sql string, services ...component.Entry) (*FileQuery, error) {
 	return &FileQuery{Notes: io.Discard, Print: PrintAsItIs, template: template, tables: named}, template.Check(query.Setting{Tables: named.outlines()})
 }
 
+// ReplaceTables lets sql call FLOWFILE, or a subquery of it, by other names, which are given in lower case.
+func ReplaceTables(sql, with string, names ...string) string {
+	return query.ReplaceTables(sql, with, names...)
+}
+
 // PrintAsItIs is the default of FileQuery.Print.
 func PrintAsItIs(out io.Writer, result *io.SectionReader) error {
 	_, err := io.Copy(out, result)
