@@ -79,6 +79,8 @@ func Main(extra ...*component.Spec) int {
 	// A second signal ends the process at once, which loses nothing either.
 	context.AfterFunc(ctx, stop)
 
+	go returnMemory(ctx)
+
 	command, err := newRoot(component.NewRegistry(append(Builtins(), extra...)...)).ExecuteContextC(ctx)
 	pprof.StopCPUProfile()
 	var exit *exitError

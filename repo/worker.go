@@ -42,6 +42,9 @@ func (r *Repo) Worker(component string) *Worker {
 	return &Worker{r: r, component: component, holdings: map[uint64]*holding{}, heldLoad: map[*Queue]Load{}}
 }
 
+// Rest frees what is reused between transactions. None may be open.
+func (w *Worker) Rest() { w.decoded, w.window.data, w.spareWriter, w.encoders = nil, nil, nil, nil }
+
 // Holding reports whether any FlowFile is held.
 func (w *Worker) Holding() bool { return len(w.holdings) > 0 }
 

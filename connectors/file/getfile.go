@@ -63,8 +63,7 @@ type getFile struct {
 	batchSize int
 	interval  time.Duration
 
-	root   *os.Root
-	buffer []byte
+	root *os.Root
 	// waiting is listed and not yet taken; unready was not ready when its turn came.
 	waiting, unready []string
 	listed           bool
@@ -96,7 +95,7 @@ func (g *getFile) Start(env component.Env) error {
 	if g.root, err = os.OpenRoot(g.dir); err != nil {
 		return fmt.Errorf("input_directory: %w; create it, or name another", err)
 	}
-	g.buffer, g.leftUntil = make([]byte, 512<<10), map[string]time.Time{}
+	g.leftUntil = map[string]time.Time{}
 	// The files of a step stay open until they are removed.
 	var openFiles syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &openFiles) == nil {

@@ -214,7 +214,7 @@ func (g *getFile) alreadyTaken(src *source) (size int64, known bool) {
 // checksum gives a wrong sum if the file cannot be read, which at worst has it taken whole again.
 func (g *getFile) checksum(file *os.File, size int64) uint32 {
 	sum := crc32.New(castagnoli)
-	_, _ = io.CopyBuffer(sum, io.NewSectionReader(file, 0, size), g.buffer)
+	_, _ = filesys.Copy(context.Background(), sum, io.NewSectionReader(file, 0, size))
 	return sum.Sum32()
 }
 

@@ -64,10 +64,13 @@ func raise(signal chan<- struct{}) {
 	}
 }
 
+// idleAfter is how long a runner keeps its buffers, which in a large flow add up.
+const idleAfter = 2 * time.Second
+
 func (r *runner) loop() {
 	e := r.engine
 	r.again = r.station.wiring.Load().isSource()
-	for first := time.Now(); ; {
+	for first, stepped := time.Now(), false; ; {
 		e.mu.Lock()
 		r.again = r.again || r.asked
 		r.woken, r.asked, r.resting = false, false, false
@@ -82,6 +85,7 @@ func (r *runner) loop() {
 		due, sleep, waitsFor := r.schedule(room, draining)
 		if due {
 			r.step(r.ctx, room, draining)
+			stepped = true
 			continue
 		}
 		// One run waits only for a source's answer.
@@ -92,13 +96,19 @@ func (r *runner) loop() {
 		r.resting, r.waitsFor, r.holding = !r.pacing || waitsFor.IsZero(), waitsFor, r.worker.Holding()
 		e.mu.Unlock()
 		raise(e.rested)
-		var timeout <-chan time.Time
+		var timeout, idle <-chan time.Time
+		if stepped {
+			idle = time.After(idleAfter)
+		}
 		if !sleep.IsZero() {
 			timeout = time.After(time.Until(sleep))
 		}
 		select {
 		case <-r.alarm:
 		case <-timeout:
+		case <-idle:
+			r.worker.Rest()
+			stepped = false
 		case <-r.leaving.Done():
 		}
 	}
