@@ -33,6 +33,8 @@ type Route struct {
 type Request struct {
 	*http.Request
 	User User
+	// Base is the address of Prefix as the caller knows it, which a proxy may have changed.
+	Base string
 }
 
 // None is the In of a route with no body.

@@ -1,0 +1,45 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"penstock/internal/server/rest"
+	"penstock/internal/server/status"
+)
+
+// allRoutes may add to s.tasks.
+func (s *Server) allRoutes() []rest.Route {
+	reporter := status.NewReporter(s.live, s.board)
+	s.tasks = append(s.tasks, reporter.Run)
+	routes := slices.Concat(
+		s.loginRoutes(),
+		s.historyRoutes(),
+		status.Routes(reporter),
+	)
+	return rest.WithOpenAPI(routes, status.NiFiVersion)
+}
+
+// Table lists the routes, to be described but not served.
+func Table() []rest.Route { return (&Server{}).allRoutes() }
+
+func (s *Server) noSuchRoute(w http.ResponseWriter, r *rest.Request) error {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); strings.HasPrefix(pattern, method) {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		return rest.Errorf(http.StatusNotFound, "Penstock has no endpoint %s.", r.URL.Path)
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	return rest.Errorf(http.StatusMethodNotAllowed, "%s takes %s.", r.URL.Path, strings.Join(allowed, ", "))
+}
+
+// toCanvas is for bookmarks of NiFi. The address is relative, so that it holds behind a proxy.
+func toCanvas(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Location", "./"+strings.Repeat("../", strings.Count(r.URL.Path, "/")-1))
+	w.WriteHeader(http.StatusFound)
+}
