@@ -53,13 +53,25 @@ docs:
 	rm -f docs/reference/*.md
 	go run ./cmd/gendocs docs/reference
 
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+RELEASE = penstock-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+.PHONY: dist
+dist: export GOFLAGS += -ldflags=-s
+dist: build
+	rm -rf dist
+	mkdir -p dist/$(RELEASE)/deploy
+	cp -R bin/penstock README.md docs examples dist/$(RELEASE)/
+	cp deploy/penstock.service deploy/nginx.conf dist/$(RELEASE)/deploy/
+	find dist -name '*_test.go' -delete
+	cd dist && tar --owner=0 --group=0 -czf $(RELEASE).tar.gz $(RELEASE) && rm -r $(RELEASE) && sha256sum $(RELEASE).tar.gz > $(RELEASE).tar.gz.sha256
+
 # Choose with WORKLOADS="bulk json".
 bench: build $(DUCKDB)
 	cd bench/benthos && go build -o $(CACHE)/benthos .
 	go run ./bench -duckdb $(DUCKDB) -benthos $(CACHE)/benthos $(WORKLOADS)
 
 clean:
-	rm -rf bin demo
+	rm -rf bin demo dist
 
 $(LINT):
 	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
