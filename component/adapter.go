@@ -61,3 +61,10 @@ func (w Wrapped) Reset() {
 		resetter.Reset()
 	}
 }
+
+// Idle implements Idler.
+func (w Wrapped) Idle() {
+	if idler, ok := w.Processor.(Idler); ok {
+		idler.Idle()
+	}
+}

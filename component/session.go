@@ -39,6 +39,11 @@ type Offerer interface {
 	Offer() string
 }
 
+// Idler is a processor with large buffers. Idle is the time to free them, after a few seconds with no step.
+type Idler interface {
+	Idle()
+}
+
 // Env is a running processor's surroundings.
 type Env struct {
 	Log *slog.Logger

@@ -65,7 +65,7 @@ func raise(signal chan<- struct{}) {
 }
 
 // idleAfter is how long a runner keeps its buffers, which in a large flow add up.
-const idleAfter = 2 * time.Second
+const idleAfter = 3 * time.Second
 
 func (r *runner) loop() {
 	e := r.engine
@@ -108,6 +108,7 @@ func (r *runner) loop() {
 		case <-timeout:
 		case <-idle:
 			r.worker.Rest()
+			_ = contain(r.log, func() error { component.Wrapped{Processor: r.processor}.Idle(); return nil })
 			stepped = false
 		case <-r.leaving.Done():
 		}

@@ -7,13 +7,15 @@ import (
 
 	"penstock/component"
 	"penstock/internal/flow"
+	"penstock/internal/server"
+	"penstock/internal/server/rest"
 )
 
 const notice = "<!-- Generated from the declarations by `make docs`. -->\n"
 
 // Pages returns the text of each page by file name.
 func Pages(registry *component.Registry) map[string]string {
-	pages := map[string]string{"settings.md": settingsPage()}
+	pages := map[string]string{"settings.md": settingsPage(), "api.md": notice + rest.Page(server.Table())}
 	var index page
 	index.print(notice + "# Components\n\n| Type | Kind | What it does | Tags |\n|---|---|---|---|")
 	for _, spec := range registry.All() {
@@ -26,7 +28,7 @@ func Pages(registry *component.Registry) map[string]string {
 		index.row(fmt.Sprintf("[%s](%[1]s.md)", spec.Type), kind, spec.Summary, strings.Join(spec.Tags, ", "))
 		pages[spec.Type+".md"] = componentPage(spec)
 	}
-	index.print("\nThe [settings](settings.md) page has the limits of a flow, a processor and a connection.")
+	index.print("\nThe [settings](settings.md) page has the limits of a flow, a processor and a connection; the [API](api.md) page lists the endpoints.")
 	pages["README.md"] = index.String()
 	return pages
 }

@@ -7,6 +7,7 @@ import (
 
 	"penstock/internal/server/rest"
 	"penstock/internal/server/status"
+	"penstock/internal/server/tryout"
 )
 
 // allRoutes may add to s.tasks.
@@ -17,6 +18,7 @@ func (s *Server) allRoutes() []rest.Route {
 		s.loginRoutes(),
 		s.historyRoutes(),
 		status.Routes(reporter),
+		tryout.Routes(s.live),
 	)
 	return rest.WithOpenAPI(routes, status.NiFiVersion)
 }

@@ -28,8 +28,11 @@ type Reporter struct {
 	streams chan struct{}
 }
 
-// NewReporter takes the board that the service logs to.
+// NewReporter takes the board that the service logs to. With no service, its routes can be listed but not served.
 func NewReporter(service *live.Service, board *monitor.Board) *Reporter {
+	if service == nil {
+		return &Reporter{}
+	}
 	watched := Watch(service)
 	return &Reporter{service, watched, board, monitor.NewMeter(watched.Take), watched.Metrics(), make(chan struct{}, maxStreams)}
 }

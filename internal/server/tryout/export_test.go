@@ -1,0 +1,4 @@
+package tryout
+
+// TimeLimit lets a test shorten the limit.
+var TimeLimit = &timeLimit
