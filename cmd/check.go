@@ -40,6 +40,9 @@ func (l *flowLoader) load(command *cobra.Command, path string) (*flow.Graph, err
 	if err != nil {
 		return nil, err
 	}
+	if isNiFi(path) {
+		return l.loadNiFi(command, path, overrides)
+	}
 	model, problems, err := flow.Load(path)
 	if err != nil {
 		return nil, unusable(err)

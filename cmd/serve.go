@@ -97,6 +97,9 @@ func (c *serveCommand) options(args []string) (o server.Options, err error) {
 
 func (c *serveCommand) serve(command *cobra.Command, args []string) error {
 	options, err := c.options(args)
+	if err == nil && isNiFi(options.Path) {
+		options.Path, err = importOnce(command, options.Path, c.data, c.registry)
+	}
 	if err != nil {
 		return err
 	}

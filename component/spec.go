@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"penstock/component/origin"
 	"penstock/internal/lang/suggest"
 )
 
@@ -32,6 +33,8 @@ type Spec struct {
 	External bool
 	// Provides is the role that a service fills, such as "record reader".
 	Provides string
+	// NiFi relates it to the component that it stands for, where keys and choices do not say all. It is nil if NiFi has none.
+	NiFi *origin.Origin
 
 	// Exactly one constructor is set. It is also called by `penstock check`, so it
 	// connects to nothing; a *Problem that it returns points at a property.

@@ -32,6 +32,7 @@ const (
 // ControlRate declares ControlRate.
 var ControlRate = &component.Spec{
 	Type:    "ControlRate",
+	NiFi:    origins["ControlRate"],
 	Summary: "Limits how many FlowFiles or bytes pass in a period.",
 	Tags:    []string{"rate", "throttle", "limit"},
 	Notes: []string{

@@ -11,6 +11,7 @@ import (
 // DebugFlow declares DebugFlow.
 var DebugFlow = &component.Spec{
 	Type:    "DebugFlow",
+	NiFi:    origins["DebugFlow"],
 	Summary: "Passes, fails or stalls FlowFiles in a fixed cycle, to try out how a flow copes.",
 	Tags:    []string{"test", "debug"},
 	Notes:   []string{"The cycle goes through the four counts in the order below, and starts again at each run. By default every FlowFile passes."},

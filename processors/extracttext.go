@@ -35,6 +35,7 @@ func flagProperties() (properties []component.Property) {
 // ExtractText declares ExtractText.
 var ExtractText = &component.Spec{
 	Type:    "ExtractText",
+	NiFi:    origins["ExtractText"],
 	Summary: "Copies what regular expressions find in the content into attributes.",
 	Tags:    []string{"text", "attribute", "regex", "extract"},
 	Notes: []string{

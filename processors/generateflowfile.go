@@ -11,6 +11,7 @@ import (
 // GenerateFlowFile declares GenerateFlowFile.
 var GenerateFlowFile = &component.Spec{
 	Type:    "GenerateFlowFile",
+	NiFi:    origins["GenerateFlowFile"],
 	Summary: "Makes FlowFiles of random or given content, to start a flow on a schedule or to test one.",
 	Tags:    []string{"test", "random", "generate", "trigger"},
 	Notes:   []string{"A batch may be of any size: it is made as fast as back pressure allows. `penstock run --once` makes one batch."},

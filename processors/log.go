@@ -42,6 +42,7 @@ func (l *logger) Start(env component.Env) error {
 // LogMessage declares LogMessage.
 var LogMessage = &component.Spec{
 	Type:    "LogMessage",
+	NiFi:    origins["LogMessage"],
 	Summary: "Writes a message to the log for each FlowFile.",
 	Tags:    []string{"log", "debug"},
 	Notes:   []string{logNote},
@@ -95,6 +96,7 @@ func newLogMessage(config *component.Config) (component.Processor, error) {
 // LogAttribute declares LogAttribute.
 var LogAttribute = &component.Spec{
 	Type:    "LogAttribute",
+	NiFi:    origins["LogAttribute"],
 	Summary: "Writes each FlowFile's attributes, and its content if asked, to the log.",
 	Tags:    []string{"log", "debug", "attribute"},
 	Notes:   []string{logNote, "An attribute is logged if it passes all four lists and patterns."},

@@ -15,6 +15,7 @@ const (
 // ReplaceText declares ReplaceText.
 var ReplaceText = &component.Spec{
 	Type:    "ReplaceText",
+	NiFi:    origins["ReplaceText"],
 	Summary: "Replaces, prepends or appends text in the content.",
 	Tags:    []string{"text", "replace", "regex", "edit"},
 	Notes: []string{

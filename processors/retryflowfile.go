@@ -14,6 +14,7 @@ const retriesExceeded = "retries_exceeded"
 // RetryFlowFile declares RetryFlowFile.
 var RetryFlowFile = &component.Spec{
 	Type:    "RetryFlowFile",
+	NiFi:    origins["RetryFlowFile"],
 	Summary: "Counts how often a FlowFile has come round a loop, and ends the loop at a limit.",
 	Tags:    []string{"retry", "loop", "route"},
 	Notes:   []string{"To retry one processor, its own [`retry`](settings.md) is simpler, and backs off."},

@@ -7,6 +7,7 @@ const attrAttributeRoute = "RouteOnAttribute.Route"
 // RouteOnAttribute declares RouteOnAttribute.
 var RouteOnAttribute = &component.Spec{
 	Type:    "RouteOnAttribute",
+	NiFi:    origins["RouteOnAttribute"],
 	Summary: "Routes FlowFiles by conditions on their attributes.",
 	Tags:    []string{"attribute", "route", "filter"},
 	Notes:   []string{conditionNote, "A FlowFile that meets several conditions is cloned for each; the content is not copied."},

@@ -13,6 +13,7 @@ const (
 // RouteOnContent declares RouteOnContent.
 var RouteOnContent = &component.Spec{
 	Type:    "RouteOnContent",
+	NiFi:    origins["RouteOnContent"],
 	Summary: "Routes FlowFiles by regular expressions on their whole content.",
 	Tags:    []string{"text", "route", "filter", "regex"},
 	Notes:   []string{patternNote, "A FlowFile that matches several patterns is cloned for each; the content is not copied."},

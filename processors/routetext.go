@@ -23,6 +23,7 @@ const (
 // RouteText declares RouteText.
 var RouteText = &component.Spec{
 	Type:    "RouteText",
+	NiFi:    origins["RouteText"],
 	Summary: "Routes each line of a FlowFile by conditions, into one FlowFile for each relationship.",
 	Tags:    []string{"text", "route", "filter", "regex", "line", "grep"},
 	Notes: []string{

@@ -19,6 +19,7 @@ const (
 // UpdateAttribute declares UpdateAttribute.
 var UpdateAttribute = &component.Spec{
 	Type:    "UpdateAttribute",
+	NiFi:    origins["UpdateAttribute"],
 	Summary: "Sets and deletes attributes, always or by rules, and can keep running values.",
 	Tags:    []string{"attribute", "rename", "delete", "rule", "state", "counter"},
 	Notes: []string{

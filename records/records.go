@@ -179,7 +179,7 @@ type Frame struct {
 	Several error
 
 	// Assemble is set by a format in which runs cannot simply be joined. What it returns is
-	// given whole runs, and makes the content of them; Head, Between and Tail are not used.
+	// given whole runs, and makes the content of them; Head and Tail are not used.
 	Assemble func(content io.Writer) io.WriteCloser
 
 	// Layout, if the encoding of rows depends on more than their kinds, is equal where that is the same.

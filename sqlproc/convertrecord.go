@@ -11,6 +11,7 @@ const recordErrorAttribute = "record.error.message"
 // ConvertRecord declares ConvertRecord.
 var ConvertRecord = &component.Spec{
 	Type:       "ConvertRecord",
+	NiFi:       origins["ConvertRecord"],
 	Summary:    "Rewrites the records of each FlowFile in another format.",
 	Tags:       []string{"record", "convert", "csv", "json", "avro"},
 	Concurrent: true,

@@ -14,6 +14,7 @@ import (
 // MergeRecord declares MergeRecord.
 var MergeRecord = &component.Spec{
 	Type:    "MergeRecord",
+	NiFi:    origins["MergeRecord"],
 	Summary: "Merges the records of many FlowFiles into one, under a schema wide enough for them all.",
 	Tags:    []string{"record", "merge", "bin", "defragment"},
 	Notes: []string{

@@ -19,6 +19,7 @@ const (
 // QueryRecord declares QueryRecord.
 var QueryRecord = &component.Spec{
 	Type:       "QueryRecord",
+	NiFi:       origins["QueryRecord"],
 	Summary:    "Runs SQL on the records of each FlowFile, and sends each query's result to a relationship of its own.",
 	Tags:       []string{"record", "sql", "route", "filter", "aggregate"},
 	Concurrent: true,

@@ -14,6 +14,7 @@ import (
 // SplitRecord declares SplitRecord.
 var SplitRecord = &component.Spec{
 	Type:       "SplitRecord",
+	NiFi:       origins["SplitRecord"],
 	Summary:    "Splits each FlowFile into smaller ones, which all carry the schema of the whole.",
 	Tags:       []string{"record", "split"},
 	Concurrent: true,

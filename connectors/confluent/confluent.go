@@ -24,6 +24,7 @@ const urlsKey = "schema_registry_urls"
 // Registry declares ConfluentSchemaRegistry.
 var Registry = &component.Spec{
 	Type:     "ConfluentSchemaRegistry",
+	NiFi:     origins["ConfluentSchemaRegistry"],
 	Summary:  "Finds Avro schemas, by subject or by id, in a registry that serves Confluent's API.",
 	Tags:     []string{"record", "avro", "schema", "registry", "confluent", "kafka"},
 	Provides: records.RegistryRole,
@@ -65,6 +66,7 @@ var ReferenceWriter = marker("ConfluentEncodedSchemaReferenceWriter", avro.Refer
 func marker(name, role, summary string) *component.Spec {
 	return &component.Spec{
 		Type: name, Summary: summary, Provides: role, Tags: []string{"avro", "schema", "confluent", "kafka"},
+		NiFi:       origins[name],
 		Notes:      []string{"NiFi's flows have it. Choosing the [strategy](../parquet-and-avro.md#confluents-schema-registry) does the same."},
 		NewService: func(*component.Config) (any, error) { return struct{}{}, nil },
 	}

@@ -18,6 +18,7 @@ import (
 // ConvertJSONToSQL declares ConvertJSONToSQL.
 var ConvertJSONToSQL = &component.Spec{
 	Type:       "ConvertJSONToSQL",
+	NiFi:       origins["ConvertJSONToSQL"],
 	Summary:    "Makes a statement for PutSQL or ExecuteSQL of each JSON object.",
 	Tags:       []string{"database", "sql", "json", "insert", "update"},
 	External:   true,

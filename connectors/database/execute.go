@@ -26,6 +26,7 @@ var ExecuteSQLRecord = executeSpec("ExecuteSQLRecord", "records", chosenWriter, 
 func executeSpec(name, writes string, writer writerOf, normalizeKey string, writerProperty component.Property) *component.Spec {
 	return &component.Spec{
 		Type:       name,
+		NiFi:       origins[name],
 		Summary:    "Runs SQL on a database, for each FlowFile or on a schedule, and writes the result as " + writes + ".",
 		Tags:       []string{"database", "sql", "query", "select"},
 		Poll:       "1 min",

@@ -35,6 +35,7 @@ func lookupSpec(name, summary string, simple bool, values component.Property) *c
 	limit.Default = "1 min"
 	return &component.Spec{
 		Type: name, Summary: summary, Tags: []string{"lookup", "enrich", "database", "sql", "join"}, Provides: lookup.Role, External: true,
+		NiFi: origins[name],
 		Notes: []string{
 			"A key is a bound value of the key column's type, so `007` finds 7 only in a numeric column, and the column's collation decides on case and trailing blanks. " +
 				"A key that the column cannot hold matches nothing, but for a date or time that is not in ISO 8601, which fails the FlowFile. So does a key that matches several rows.",

@@ -17,6 +17,7 @@ const Role = "database connection pool"
 // ConnectionPool declares DBCPConnectionPool.
 var ConnectionPool = &component.Spec{
 	Type:     "DBCPConnectionPool",
+	NiFi:     origins["DBCPConnectionPool"],
 	Summary:  "Provides connections to PostgreSQL, MariaDB or MySQL.",
 	Tags:     []string{"database", "sql", "jdbc", "postgresql", "mysql", "mariadb"},
 	Provides: Role,

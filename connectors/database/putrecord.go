@@ -17,6 +17,7 @@ import (
 // PutDatabaseRecord declares PutDatabaseRecord.
 var PutDatabaseRecord = &component.Spec{
 	Type:       "PutDatabaseRecord",
+	NiFi:       origins["PutDatabaseRecord"],
 	Summary:    "Inserts, updates or deletes a row of a table for each record.",
 	Tags:       []string{"database", "sql", "record", "destination", "insert", "upsert"},
 	External:   true,

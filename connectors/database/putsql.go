@@ -11,6 +11,7 @@ import (
 // PutSQL declares PutSQL.
 var PutSQL = &component.Spec{
 	Type:     "PutSQL",
+	NiFi:     origins["PutSQL"],
 	Summary:  "Runs SQL that changes a database, for each FlowFile.",
 	Tags:     []string{"database", "sql", "destination", "insert", "update"},
 	External: true,

@@ -26,6 +26,7 @@ const startAtMaximum = "start_at_current_maximum_values"
 func queryTableSpec(name, writes string, writer writerOf, normalizeKey string, writerProperty component.Property) *component.Spec {
 	return &component.Spec{
 		Type:     name,
+		NiFi:     origins[name],
 		Summary:  "Reads the rows of a table that are new since the last poll, as " + writes + ".",
 		Tags:     []string{"database", "sql", "source", "incremental"},
 		Source:   true,

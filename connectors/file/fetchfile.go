@@ -25,6 +25,7 @@ const (
 // FetchFile declares FetchFile.
 var FetchFile = &component.Spec{
 	Type:     "FetchFile",
+	NiFi:     origins["FetchFile"],
 	Summary:  "Replaces a FlowFile's content with that of a local file, and can then move or delete the file.",
 	Tags:     []string{"file", "fetch", "ingest"},
 	External: true,

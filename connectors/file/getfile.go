@@ -17,6 +17,7 @@ import (
 // GetFile declares GetFile.
 var GetFile = &component.Spec{
 	Type:    "GetFile",
+	NiFi:    origins["GetFile"],
 	Summary: "Takes the files of a directory into the flow, oldest first, and removes each once it is safely stored.",
 	Tags:    []string{"file", "source", "ingest"},
 	Source:  true,

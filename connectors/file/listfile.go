@@ -17,6 +17,7 @@ import (
 // ListFile declares ListFile.
 var ListFile = &component.Spec{
 	Type:    "ListFile",
+	NiFi:    origins["ListFile"],
 	Summary: "Makes an empty FlowFile for each new or changed file of a directory, oldest first, for FetchFile to read.",
 	Tags:    []string{"file", "source", "list"},
 	Source:  true,

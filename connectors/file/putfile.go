@@ -20,6 +20,7 @@ import (
 // PutFile declares PutFile.
 var PutFile = &component.Spec{
 	Type:     "PutFile",
+	NiFi:     origins["PutFile"],
 	Summary:  "Writes each FlowFile to a file named by its filename attribute.",
 	Tags:     []string{"file", "destination", "write"},
 	External: true,

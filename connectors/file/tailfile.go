@@ -28,6 +28,7 @@ const (
 // TailFile declares TailFile.
 var TailFile = &component.Spec{
 	Type:    "TailFile",
+	NiFi:    origins["TailFile"],
 	Summary: "Follows growing files, such as logs, and makes a FlowFile of the whole lines that were added.",
 	Tags:    []string{"file", "source", "log", "tail"},
 	Source:  true,

@@ -16,6 +16,7 @@ import (
 // DeleteHDFS declares DeleteHDFS.
 var DeleteHDFS = &component.Spec{
 	Type:     "DeleteHDFS",
+	NiFi:     origins["DeleteHDFS"],
 	Summary:  "Deletes files or directories in HDFS, for each FlowFile or, with no input, on a schedule.",
 	Tags:     []string{"hdfs", "hadoop", "delete"},
 	External: true,

@@ -14,6 +14,7 @@ const commsFailure = "comms.failure"
 // FetchHDFS declares FetchHDFS.
 var FetchHDFS = &component.Spec{
 	Type:     "FetchHDFS",
+	NiFi:     origins["FetchHDFS"],
 	Summary:  "Replaces a FlowFile's content with that of a file in HDFS, and can then move or delete the file.",
 	Tags:     []string{"hdfs", "hadoop", "fetch", "ingest"},
 	External: true,

@@ -18,6 +18,7 @@ import (
 // GetHDFS declares GetHDFS.
 var GetHDFS = &component.Spec{
 	Type:     "GetHDFS",
+	NiFi:     origins["GetHDFS"],
 	Summary:  "Takes the files of a directory in HDFS into the flow, oldest first, and deletes each once it is safely stored.",
 	Tags:     []string{"hdfs", "hadoop", "source", "ingest"},
 	Source:   true,

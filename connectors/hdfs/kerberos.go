@@ -46,6 +46,7 @@ var KerberosPasswordUserService = kerberosService("KerberosPasswordUserService",
 func kerberosService(name, means string, secret component.Property, newClient func(name, realm, secret string, conf *krb5conf.Config) (*client.Client, error)) *component.Spec {
 	return &component.Spec{
 		Type:     name,
+		NiFi:     origins[name],
 		Summary:  "Logs the HDFS processors in to Kerberos with " + means + ".",
 		Tags:     []string{"kerberos", "hdfs", "security"},
 		Provides: kerberosRole,

@@ -19,6 +19,7 @@ const (
 // ListHDFS declares ListHDFS.
 var ListHDFS = &component.Spec{
 	Type:     "ListHDFS",
+	NiFi:     origins["ListHDFS"],
 	Summary:  "Makes an empty FlowFile for each new or changed file of a directory in HDFS, oldest first, for FetchHDFS to read.",
 	Tags:     []string{"hdfs", "hadoop", "source", "list"},
 	Source:   true,

@@ -18,6 +18,7 @@ import (
 // PutHDFS declares PutHDFS.
 var PutHDFS = &component.Spec{
 	Type:     "PutHDFS",
+	NiFi:     origins["PutHDFS"],
 	Summary:  "Writes each FlowFile to a file in HDFS named by its filename attribute.",
 	Tags:     []string{"hdfs", "hadoop", "destination", "write"},
 	External: true,

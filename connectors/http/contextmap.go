@@ -20,6 +20,7 @@ const (
 // ContextMap declares StandardHttpContextMap.
 var ContextMap = &component.Spec{
 	Type:     "StandardHttpContextMap",
+	NiFi:     origins["StandardHttpContextMap"],
 	Summary:  "Keeps clients waiting between HandleHttpRequest and HandleHttpResponse.",
 	Tags:     []string{"http", "request", "response"},
 	Provides: contextMapRole,

@@ -17,6 +17,7 @@ const (
 // InvokeHTTP declares InvokeHTTP.
 var InvokeHTTP = &component.Spec{
 	Type:       "InvokeHTTP",
+	NiFi:       origins["InvokeHTTP"],
 	Summary:    "Makes an HTTP request for each FlowFile or, if nothing is routed to it, on a schedule.",
 	Tags:       []string{"http", "rest", "client", "source", "destination"},
 	Poll:       "1 min",

@@ -17,6 +17,7 @@ import (
 // ListenHTTP declares ListenHTTP.
 var ListenHTTP = &component.Spec{
 	Type:     "ListenHTTP",
+	NiFi:     origins["ListenHTTP"],
 	Summary:  "Makes a FlowFile of each POST to a path, and answers once it is on disk.",
 	Tags:     []string{"http", "source", "listen", "webhook"},
 	Source:   true,

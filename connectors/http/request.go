@@ -19,6 +19,7 @@ import (
 // HandleHTTPRequest declares HandleHttpRequest.
 var HandleHTTPRequest = &component.Spec{
 	Type:     "HandleHttpRequest",
+	NiFi:     origins["HandleHttpRequest"],
 	Summary:  "Makes a FlowFile of each HTTP request, and keeps the client waiting for HandleHttpResponse.",
 	Tags:     []string{"http", "source", "listen", "api"},
 	Source:   true,

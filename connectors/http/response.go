@@ -15,6 +15,7 @@ import (
 // HandleHTTPResponse declares HandleHttpResponse.
 var HandleHTTPResponse = &component.Spec{
 	Type:       "HandleHttpResponse",
+	NiFi:       origins["HandleHttpResponse"],
 	Summary:    "Answers the client of a HandleHttpRequest with a FlowFile's content.",
 	Tags:       []string{"http", "destination", "api"},
 	External:   true,

@@ -27,6 +27,7 @@ var connectionProperty = component.Property{
 // Connection declares Kafka3ConnectionService.
 var Connection = &component.Spec{
 	Type:     "Kafka3ConnectionService",
+	NiFi:     origins["Kafka3ConnectionService"],
 	Summary:  "Says how to reach a Kafka cluster.",
 	Tags:     []string{"kafka", "connection"},
 	Provides: role,

@@ -19,6 +19,7 @@ const parseFailure = "parse failure"
 // Consume declares ConsumeKafka.
 var Consume = &component.Spec{
 	Type:     "ConsumeKafka",
+	NiFi:     origins["ConsumeKafka"],
 	Summary:  "Reads Kafka topics as a member of a consumer group.",
 	Tags:     []string{"kafka", "source", "consume", "record"},
 	Source:   true,

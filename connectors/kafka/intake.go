@@ -36,12 +36,12 @@ type intake struct {
 	uri          func(topic string) string
 
 	// origin is where the messages in hand come from.
-	origin  origin
+	origin  common
 	scratch []byte
 }
 
-// origin is what the FlowFiles of a partition have in common.
-type origin struct {
+// common is what the FlowFiles of a partition have in common.
+type common struct {
 	*client.Source
 	attributes *component.Attributes
 	event      component.Event
@@ -120,7 +120,7 @@ func (t *intake) take(ctx context.Context, s component.Session, lease *client.Le
 
 func (t *intake) turnTo(source *client.Source) {
 	if source != t.origin.Source {
-		t.origin = origin{
+		t.origin = common{
 			Source: source, event: component.Event{Kind: component.EventReceive, Detail: t.uri(source.Topic)},
 			attributes: (*component.Attributes)(nil).With([]component.Attribute{
 				{Name: attrTopic, Value: source.Topic}, {Name: attrPartition, Value: strconv.Itoa(int(source.Index))},

@@ -15,6 +15,7 @@ import (
 // Publish declares PublishKafka.
 var Publish = &component.Spec{
 	Type:       "PublishKafka",
+	NiFi:       origins["PublishKafka"],
 	Summary:    "Sends each FlowFile to Kafka as one message, or as one for each piece or record.",
 	Tags:       []string{"kafka", "destination", "publish", "record"},
 	External:   true,

@@ -19,6 +19,7 @@ const attrDeleteMode = "mongodb.delete.mode"
 // DeleteMongo declares DeleteMongo.
 var DeleteMongo = &component.Spec{
 	Type:     "DeleteMongo",
+	NiFi:     origins["DeleteMongo"],
 	Summary:  "Deletes the MongoDB documents that match the query in each FlowFile's content.",
 	Tags:     []string{"mongodb", "destination", "delete"},
 	External: true,

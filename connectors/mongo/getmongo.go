@@ -19,6 +19,7 @@ const (
 // GetMongo declares GetMongo.
 var GetMongo = &component.Spec{
 	Type:       "GetMongo",
+	NiFi:       origins["GetMongo"],
 	Summary:    "Runs a query on MongoDB, on a schedule or for each FlowFile, and sends the documents on as JSON.",
 	Tags:       []string{"mongodb", "source", "query"},
 	Poll:       "1 min",

@@ -22,6 +22,7 @@ import (
 // Lookup declares MongoDBLookupService.
 var Lookup = &component.Spec{
 	Type:     "MongoDBLookupService",
+	NiFi:     origins["MongoDBLookupService"],
 	Summary:  "Looks up a document in a collection, as a record or the value of one field.",
 	Tags:     []string{"lookup", "enrich", "mongodb", "join"},
 	Provides: lookup.Role,

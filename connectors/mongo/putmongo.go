@@ -26,6 +26,7 @@ const (
 // PutMongo declares PutMongo.
 var PutMongo = &component.Spec{
 	Type:       "PutMongo",
+	NiFi:       origins["PutMongo"],
 	Summary:    "Writes each FlowFile, one document in JSON or Extended JSON, to MongoDB.",
 	Tags:       []string{"mongodb", "destination", "insert", "update", "upsert"},
 	External:   true,

@@ -22,6 +22,7 @@ const (
 // PutMongoRecord declares PutMongoRecord.
 var PutMongoRecord = &component.Spec{
 	Type:       "PutMongoRecord",
+	NiFi:       origins["PutMongoRecord"],
 	Summary:    "Writes each record as a MongoDB document, by insert or upsert.",
 	Tags:       []string{"mongodb", "destination", "record", "insert", "update", "upsert"},
 	External:   true,

@@ -24,6 +24,7 @@ const clientRole = "MongoDB client"
 // Service declares MongoDBControllerService.
 var Service = &component.Spec{
 	Type:     "MongoDBControllerService",
+	NiFi:     origins["MongoDBControllerService"],
 	Summary:  "Connects the MongoDB processors to a server, a replica set or a sharded cluster.",
 	Tags:     []string{"mongodb", "connection"},
 	Provides: clientRole,

@@ -25,6 +25,7 @@ var storeTypes = []string{typePKCS12, typePEM, typeJKS}
 // Service declares StandardSSLContextService.
 var Service = &component.Spec{
 	Type:     "StandardSSLContextService",
+	NiFi:     origins["StandardSSLContextService"],
 	Summary:  "Provides the certificates for TLS: whom to trust, and who Penstock is.",
 	Tags:     []string{"tls", "ssl", "certificate", "security"},
 	Provides: Role,

@@ -27,6 +27,7 @@ func levelProperty(help string) component.Property {
 // CompressContent declares CompressContent.
 var CompressContent = &component.Spec{
 	Type:       "CompressContent",
+	NiFi:       origins["CompressContent"],
 	Summary:    "Compresses or decompresses content of any size.",
 	Tags:       []string{"compress", "decompress", "gzip", "zstd", "bzip2", "xz"},
 	Concurrent: true,

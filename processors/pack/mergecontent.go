@@ -18,6 +18,7 @@ import (
 // MergeContent declares MergeContent.
 var MergeContent = &component.Spec{
 	Type:    "MergeContent",
+	NiFi:    origins["MergeContent"],
 	Summary: "Merges many FlowFiles into one: end to end, as a zip or tar archive, or as one Avro file.",
 	Tags:    []string{"merge", "bin", "defragment", "zip", "tar", "avro"},
 	Notes: []string{

@@ -13,6 +13,7 @@ import (
 // SplitContent declares SplitContent.
 var SplitContent = &component.Spec{
 	Type:       "SplitContent",
+	NiFi:       origins["SplitContent"],
 	Summary:    "Splits content wherever a sequence of bytes occurs.",
 	Tags:       []string{"split", "binary", "delimiter"},
 	Concurrent: true,

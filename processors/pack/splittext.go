@@ -22,6 +22,7 @@ const (
 // SplitText declares SplitText.
 var SplitText = &component.Spec{
 	Type:       "SplitText",
+	NiFi:       origins["SplitText"],
 	Summary:    "Splits text into pieces of so many lines, each with the header if there is one.",
 	Tags:       []string{"split", "text", "line"},
 	Concurrent: true,

@@ -22,6 +22,7 @@ import (
 // UnpackContent declares UnpackContent.
 var UnpackContent = &component.Spec{
 	Type:       "UnpackContent",
+	NiFi:       origins["UnpackContent"],
 	Summary:    "Makes a FlowFile of each file in a zip or tar archive.",
 	Tags:       []string{"unpack", "archive", "zip", "tar"},
 	Concurrent: true,

@@ -20,6 +20,7 @@ const droppedAttribute = "jolt.dropped.count"
 // JoltTransformRecord declares JoltTransformRecord.
 var JoltTransformRecord = &component.Spec{
 	Type:       "JoltTransformRecord",
+	NiFi:       origins["JoltTransformRecord"],
 	Summary:    "Reshapes every record by a Jolt specification.",
 	Tags:       []string{"record", "jolt", "transform"},
 	Concurrent: true,

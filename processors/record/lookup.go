@@ -32,6 +32,7 @@ func routesByMatch(config *component.Config) bool {
 // LookupRecord declares LookupRecord.
 var LookupRecord = &component.Spec{
 	Type:       "LookupRecord",
+	NiFi:       origins["LookupRecord"],
 	Summary:    "Adds to each record what a file, a table or a collection has for its key.",
 	Tags:       []string{"record", "lookup", "enrich", "join", "route", "recordpath"},
 	Concurrent: true,

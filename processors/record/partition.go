@@ -17,6 +17,7 @@ import (
 // PartitionRecord declares PartitionRecord.
 var PartitionRecord = &component.Spec{
 	Type:       "PartitionRecord",
+	NiFi:       origins["PartitionRecord"],
 	Summary:    "Divides records among FlowFiles by the values of RecordPaths, and puts those values in attributes.",
 	Tags:       []string{"record", "partition", "group", "split", "recordpath"},
 	Concurrent: true,

@@ -23,6 +23,7 @@ const (
 // UpdateRecord declares UpdateRecord.
 var UpdateRecord = &component.Spec{
 	Type:       "UpdateRecord",
+	NiFi:       origins["UpdateRecord"],
 	Summary:    "Sets or adds fields in every record.",
 	Tags:       []string{"record", "update", "recordpath", "csv", "json", "avro"},
 	Concurrent: true,

@@ -17,6 +17,7 @@ const attrJSON = "JSONAttributes"
 // AttributesToJSON declares AttributesToJSON.
 var AttributesToJSON = &component.Spec{
 	Type:       "AttributesToJSON",
+	NiFi:       origins["AttributesToJSON"],
 	Summary:    "Writes attributes as a JSON object, to the content or to an attribute.",
 	Tags:       []string{"json", "attribute"},
 	Concurrent: true,

@@ -15,6 +15,7 @@ import (
 // EvaluateXPath declares EvaluateXPath.
 var EvaluateXPath = &component.Spec{
 	Type:       "EvaluateXPath",
+	NiFi:       origins["EvaluateXPath"],
 	Summary:    "Copies parts of an XML document into attributes, or makes one of them the content.",
 	Tags:       []string{"xml", "extract", "xpath"},
 	Concurrent: true,

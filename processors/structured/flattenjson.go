@@ -15,6 +15,7 @@ import (
 // FlattenJSON declares FlattenJson.
 var FlattenJSON = &component.Spec{
 	Type:       "FlattenJson",
+	NiFi:       origins["FlattenJson"],
 	Summary:    "Turns nested JSON into one level with joined keys, or back.",
 	Tags:       []string{"json", "flatten", "unflatten"},
 	Concurrent: true,

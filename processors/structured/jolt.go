@@ -20,6 +20,7 @@ import (
 // JoltTransformJSON declares JoltTransformJSON.
 var JoltTransformJSON = &component.Spec{
 	Type:       "JoltTransformJSON",
+	NiFi:       origins["JoltTransformJSON"],
 	Summary:    "Reshapes a JSON document by a Jolt specification.",
 	Tags:       []string{"json", "jolt", "transform"},
 	Concurrent: true,

@@ -22,6 +22,7 @@ var nullProperty = component.Property{
 // EvaluateJSONPath declares EvaluateJsonPath.
 var EvaluateJSONPath = &component.Spec{
 	Type:       "EvaluateJsonPath",
+	NiFi:       origins["EvaluateJsonPath"],
 	Summary:    "Copies parts of a JSON document into attributes, or makes one of them the content.",
 	Tags:       []string{"json", "extract", "jsonpath"},
 	Concurrent: true,
@@ -111,6 +112,7 @@ var split = component.Relationship{Name: "split", Help: "The pieces, in order."}
 // SplitJSON declares SplitJson.
 var SplitJSON = &component.Spec{
 	Type:       "SplitJson",
+	NiFi:       origins["SplitJson"],
 	Summary:    "Makes a FlowFile of each element of an array in a JSON document.",
 	Tags:       []string{"json", "split", "jsonpath"},
 	Concurrent: true,

@@ -14,6 +14,7 @@ import (
 // SplitXML declares SplitXml.
 var SplitXML = &component.Spec{
 	Type:       "SplitXml",
+	NiFi:       origins["SplitXml"],
 	Summary:    "Makes a document of each element at one depth of an XML document of any size.",
 	Tags:       []string{"xml", "split"},
 	Concurrent: true,

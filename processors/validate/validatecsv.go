@@ -24,6 +24,7 @@ const (
 // ValidateCsv declares ValidateCsv.
 var ValidateCsv = &component.Spec{
 	Type:       "ValidateCsv",
+	NiFi:       origins["ValidateCsv"],
 	Summary:    "Checks the rows of CSV against a rule for each column, and gives the line and reason for each that fails.",
 	Tags:       []string{"csv", "schema", "validate"},
 	Concurrent: true,

@@ -13,6 +13,7 @@ import (
 // ValidateRecord declares ValidateRecord.
 var ValidateRecord = &component.Spec{
 	Type:       "ValidateRecord",
+	NiFi:       origins["ValidateRecord"],
 	Summary:    "Splits the records that keep to a schema from those that do not, and gives the line and reason for each of those.",
 	Tags:       []string{"record", "schema", "validate"},
 	Concurrent: true,

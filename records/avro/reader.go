@@ -14,6 +14,7 @@ import (
 // Reader declares AvroReader.
 var Reader = &component.Spec{
 	Type:     "AvroReader",
+	NiFi:     origins["AvroReader"],
 	Summary:  "Reads Avro container files, messages in Confluent's wire format, and bare messages under a stated schema.",
 	Tags:     []string{"record", "avro", "reader", "confluent"},
 	Provides: records.ReaderRole,

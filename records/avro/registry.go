@@ -12,6 +12,7 @@ import (
 // Registry declares AvroSchemaRegistry.
 var Registry = &component.Spec{
 	Type:     "AvroSchemaRegistry",
+	NiFi:     origins["AvroSchemaRegistry"],
 	Summary:  "Holds Avro schemas that readers and writers of any format find by name.",
 	Tags:     []string{"record", "avro", "schema", "registry"},
 	Provides: records.RegistryRole,

@@ -18,6 +18,7 @@ const embed = "embed_avro_schema"
 // Writer declares AvroRecordSetWriter.
 var Writer = &component.Spec{
 	Type:     "AvroRecordSetWriter",
+	NiFi:     origins["AvroRecordSetWriter"],
 	Summary:  "Writes records as an Avro container file, or as bare messages.",
 	Tags:     []string{"record", "avro", "writer"},
 	Provides: records.WriterRole,

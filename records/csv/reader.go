@@ -16,6 +16,7 @@ import (
 // Reader declares CSVReader.
 var Reader = &component.Spec{
 	Type:     "CSVReader",
+	NiFi:     origins["CSVReader"],
 	Summary:  "Reads separated values, inferring types that hold every value exactly.",
 	Tags:     []string{"record", "csv", "reader"},
 	Provides: records.ReaderRole,

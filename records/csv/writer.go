@@ -19,6 +19,7 @@ import (
 // Writer declares CSVRecordSetWriter.
 var Writer = &component.Spec{
 	Type:     "CSVRecordSetWriter",
+	NiFi:     origins["CSVRecordSetWriter"],
 	Summary:  "Writes records as separated values.",
 	Tags:     []string{"record", "csv", "writer"},
 	Provides: records.WriterRole,

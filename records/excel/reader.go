@@ -21,6 +21,7 @@ const (
 // Reader declares ExcelReader.
 var Reader = &component.Spec{
 	Type:     "ExcelReader",
+	NiFi:     origins["ExcelReader"],
 	Summary:  "Reads the rows of an Excel workbook (.xlsx or .xlsm), with the types that its cells have.",
 	Tags:     []string{"record", "excel", "xlsx", "reader"},
 	Provides: records.ReaderRole,

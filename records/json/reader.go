@@ -15,6 +15,7 @@ import (
 // Reader declares JsonTreeReader.
 var Reader = &component.Spec{
 	Type:     "JsonTreeReader",
+	NiFi:     origins["JsonTreeReader"],
 	Summary:  "Reads an array of JSON objects, or objects one after another, with nested values.",
 	Tags:     []string{"record", "json", "reader"},
 	Provides: records.ReaderRole,

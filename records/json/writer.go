@@ -3,6 +3,8 @@ package json
 import (
 	"bytes"
 	"encoding/json"
+	"io"
+	"strings"
 
 	"penstock/component"
 	"penstock/records"
@@ -12,6 +14,7 @@ import (
 // Writer declares JsonRecordSetWriter.
 var Writer = &component.Spec{
 	Type:     "JsonRecordSetWriter",
+	NiFi:     origins["JsonRecordSetWriter"],
 	Summary:  "Writes records as a JSON array, or as one object on each line.",
 	Tags:     []string{"record", "json", "writer"},
 	Provides: records.WriterRole,
@@ -19,8 +22,8 @@ var Writer = &component.Spec{
 	Properties: append([]component.Property{
 		{
 			Key: "output_grouping", Kind: component.Choice, Default: "array",
-			Choices: []string{"array|output-array", "one_line_per_object|output-oneline|lines"},
-			Help:    "One array, or JSON lines.",
+			Choices: []string{"array|output-array", "one_line_per_object|output-oneline|lines", arrayUnlessOne},
+			Help:    "One array; JSON lines; or an array unless there is exactly one record, which then stands alone.",
 		},
 		{
 			Key: "suppress_null_values", OlderKeys: []string{"suppress-nulls"}, Kind: component.Choice, Default: "never_suppress",
@@ -39,9 +42,13 @@ type writer struct {
 
 func newWriter(config *component.Config) (any, error) {
 	w := &writer{omitNulls: config.Text("suppress_null_values") == "always_suppress", pretty: config.Bool("pretty_print_json")}
-	switch lines := config.Text("output_grouping") != "array"; {
+	grouping := config.Text("output_grouping")
+	switch lines := grouping != "array"; {
 	case lines && w.pretty:
-		return nil, component.Invalid("pretty_print_json", "cannot be used with one line per object")
+		return nil, component.Invalid("pretty_print_json", "cannot be used with %s", strings.ReplaceAll(grouping, "_", " "))
+	case grouping == arrayUnlessOne:
+		w.frame = records.Frame{Between: []byte(","), Empty: []byte("[]")}
+		w.frame.Assemble = func(content io.Writer) io.WriteCloser { return &loneObject{content: content} }
 	case lines:
 		w.frame = records.Frame{Between: []byte("\n"), Tail: []byte("\n")}
 	case w.pretty:

@@ -16,6 +16,7 @@ import (
 // Reader declares JsonPathReader.
 var Reader = &component.Spec{
 	Type:     "JsonPathReader",
+	NiFi:     origins["JsonPathReader"],
 	Summary:  "Reads JSON objects as records whose fields are what JSON paths choose.",
 	Tags:     []string{"record", "json", "reader", "jsonpath"},
 	Provides: records.ReaderRole,

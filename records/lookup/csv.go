@@ -38,6 +38,7 @@ func csvSpec(name, summary string, own ...component.Property) *component.Spec {
 	dialect := slices.DeleteFunc(slices.Clone(csv.Reader.Properties), func(p component.Property) bool { return !slices.Contains(dialectKeys, p.Key) })
 	return &component.Spec{
 		Type: name, Summary: summary, Tags: []string{"lookup", "enrich", "csv", "join"}, Provides: Role,
+		NiFi: origins[name],
 		Notes: []string{
 			textKeyNote + " Looking up a key that is repeated with different results fails the FlowFile.",
 			"The file is kept in memory, and read again once it has changed and is no longer being written. Each FlowFile sees one version.",

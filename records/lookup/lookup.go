@@ -82,6 +82,7 @@ const textKeyNote = "Keys are compared as they are spelled: `007`, `7` and `7.0`
 // KeyValue declares SimpleKeyValueLookupService.
 var KeyValue = &component.Spec{
 	Type:       "SimpleKeyValueLookupService",
+	NiFi:       origins["SimpleKeyValueLookupService"],
 	Summary:    "Looks up text among pairs that are written in the flow.",
 	Tags:       []string{"lookup", "enrich", "key", "value"},
 	Provides:   Role,

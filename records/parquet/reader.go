@@ -10,6 +10,7 @@ import (
 // Reader declares ParquetReader.
 var Reader = &component.Spec{
 	Type:     "ParquetReader",
+	NiFi:     origins["ParquetReader"],
 	Summary:  "Reads Parquet files, under the schema that they have in them.",
 	Tags:     []string{"record", "parquet", "reader"},
 	Provides: records.ReaderRole,

@@ -25,6 +25,7 @@ var codecs = map[string]compress.Compression{
 // Writer declares ParquetRecordSetWriter.
 var Writer = &component.Spec{
 	Type:     "ParquetRecordSetWriter",
+	NiFi:     origins["ParquetRecordSetWriter"],
 	Summary:  "Writes records as a Parquet file.",
 	Tags:     []string{"record", "parquet", "writer"},
 	Provides: records.WriterRole,

@@ -31,6 +31,7 @@ const (
 // Reader declares XMLReader.
 var Reader = &component.Spec{
 	Type:     "XMLReader",
+	NiFi:     origins["XMLReader"],
 	Summary:  "Reads the elements of an XML document of any size as records, with nested values.",
 	Tags:     []string{"record", "xml", "reader"},
 	Provides: records.ReaderRole,

@@ -21,6 +21,7 @@ const rootKey, wrapKey, arrayTagKey = "name_of_root_tag", "wrap_elements_of_arra
 // Writer declares XMLRecordSetWriter.
 var Writer = &component.Spec{
 	Type:     "XMLRecordSetWriter",
+	NiFi:     origins["XMLRecordSetWriter"],
 	Summary:  "Writes records as an XML document, with an element for each field.",
 	Tags:     []string{"record", "xml", "writer"},
 	Provides: records.WriterRole,

@@ -1,0 +1,139 @@
+package nifi
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"penstock/component"
+	"penstock/internal/flow"
+)
+
+// mask stands for a password inside an exported value.
+const mask = "********"
+
+func redacted(value string) string {
+	return replacePasswords(value, func(string) string { return mask })
+}
+
+// exported is one component's properties on their way to NiFi.
+type exported struct {
+	*frame
+	e       *extension
+	spec    *component.Spec
+	subject string
+}
+
+// extension also returns the Spec, which for a placeholder declares nothing.
+func (f *frame) extension(c *flow.Component, kind string) (*extension, *component.Spec) {
+	e := &extension{item: f.item(c, kind), Type: c.Type, Bundle: current, Properties: properties{}, Descriptors: map[string]descriptor{}, Bulletins: "WARN"}
+	spec, err := f.registry.Lookup(c.Type)
+	if err != nil || c.Unsupported != "" {
+		spec = &component.Spec{Type: c.Type}
+	}
+	if e.Bundle.Artifact = "unknown"; spec.NiFi != nil {
+		e.Type, e.Bundle.Artifact = spec.NiFi.Class, spec.NiFi.Bundle
+	} else if !strings.Contains(c.Type, ".") {
+		f.report.add(NoCounterpart, f.path+c.Key, "%s", c.Type)
+	}
+	x := &exported{f, e, spec, f.path + c.Key}
+	given := map[*component.Property]bool{}
+	for _, s := range c.Properties {
+		p, _ := spec.Property(s.Key)
+		switch given[p] = true; {
+		case p == nil:
+			x.put(&component.Property{Key: s.Key, Sensitive: secretName.MatchString(s.Key)}, s.Key, s.Value)
+		case p.Key == rulesKey:
+			e.Annotation = annotation(s.Entries, strings.ReplaceAll(setting(c.Properties, spec, policyKey), " ", "_"))
+		case p.Map:
+			for _, entry := range s.Entries {
+				x.put(p, x.entryName(p, entry.Key), entry.Value)
+			}
+		default:
+			x.put(p, "", s.Value)
+		}
+	}
+	x.stateDefaults(given)
+	return e, spec
+}
+
+// entryName is Spec.FlatName, but for a name that NiFi would not confuse with a property.
+func (x *exported) entryName(p *component.Property, entry string) string {
+	if found, as := locate(x.spec, entry); found == p && as == entry && originOf(x.spec).Absent(entry) == nil {
+		return entry
+	}
+	return p.EntryPrefix() + entry
+}
+
+// stateDefaults writes Penstock's defaults where NiFi has others.
+func (x *exported) stateDefaults(given map[*component.Property]bool) {
+	o := originOf(x.spec)
+	for i := range x.spec.Properties {
+		p := &x.spec.Properties[i]
+		theirs, differs := o.Defaults[p.Key]
+		_, yields := o.Yielding[p.Key]
+		switch own := slices.Contains(o.Own, p.Key); {
+		case given[p] || differs && same(p, theirs, p.Default):
+		case differs && own && p.Kind == component.Choice:
+			x.report.add(Differs, x.subject, "NiFi's %s works as with %s: %s.", x.spec.Type, p.Key, theirs)
+		case !own && p.Default != "" && (differs || yields):
+			x.put(p, "", p.Default)
+		}
+	}
+	// NiFi does not conclude a strategy from the properties beside it.
+	for _, implied := range o.Implied {
+		p, _ := x.spec.Property(implied.Key)
+		if cause, _ := x.spec.Property(implied.By); !given[p] && (implied.By == "" || given[cause]) {
+			given[p] = true
+			x.put(p, "", implied.Value)
+			x.e.Own.Implied = append(x.e.Own.Implied, p.Key)
+		}
+	}
+}
+
+// put writes a property, or with a name an entry of it.
+func (x *exported) put(p *component.Property, name, value string) {
+	o, list := originOf(x.spec), &x.e.Properties
+	onlyOurs := slices.Contains(o.Own, p.Key)
+	switch {
+	case p.Key == policyKey:
+		if x.e.Own.Properties.add(p.Key, value); usual(p, value) == "first_match" {
+			x.report.add(NotHonoured, x.subject, "NiFi has no policy first_match.")
+		}
+		return
+	case onlyOurs:
+		if list, name = &x.e.Own.Properties, cmp.Or(name, p.Key); p.Map && !strings.HasPrefix(name, p.EntryPrefix()) {
+			name = p.EntryPrefix() + name
+		}
+		if !same(p, value, cmp.Or(o.Defaults[p.Key], p.Default)) {
+			x.report.add(NotHonoured, x.subject, "NiFi's %s has no %s.", x.spec.Type, p.Key)
+		}
+	case name == "":
+		name = cmp.Or(o.Names[p.Key], p.Name())
+	}
+	if spellings := o.Spellings[p.Key]; p.Kind == component.Choice && !onlyOurs {
+		if value = inNiFi(x.spec, p.Key, usual(p, value)); spellings != nil && !slices.Contains(spellings, value) && constant(value) {
+			x.report.add(NotHonoured, x.subject, "NiFi's %s has no %s %s.", x.spec.Type, p.Key, value)
+		}
+	}
+	id := ""
+	if p.Kind == component.Service || p.Kind == "" {
+		id = x.serviceID(value)
+	}
+	safe := redacted(value)
+	address := strings.Contains(value, "://")
+	if strings.Contains(value, "#{"+flow.StoredPrefix) || (p.Sensitive && !address && len(referenced(value)) == 0 || p.Map && p.TakesSecrets && looksSecret(name, value)) && value != "" {
+		safe = mask
+	}
+	if safe != value {
+		x.report.add(ToSupply, x.subject, "%s: its secret is not exported.", name)
+	}
+	if !onlyOurs {
+		x.e.Descriptors[name] = descriptor{Name: name, Service: id != "", Sensitive: p.Sensitive && !address}
+	}
+	if safe != mask || !p.Sensitive {
+		*list = append(*list, property{name, cmp.Or(id, safe)})
+	} else {
+		x.e.Own.Properties.add(name, mask)
+	}
+}

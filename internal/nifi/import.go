@@ -1,0 +1,246 @@
+package nifi
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"penstock/component"
+	"penstock/internal/flow"
+)
+
+const backgroundColor = "background-color"
+
+// Imported is a NiFi file as a flow.
+type Imported struct {
+	Flow   *flow.Flow
+	Report *Report
+	// Found has the passwords that the file held in clear, by the parameter that took the place of each.
+	Found map[string]string
+}
+
+// Import reads a flow definition, a template, or the flow.json.gz or flow.xml.gz of a whole NiFi.
+// It connects to nothing, and gives an error only for a file that cannot be read.
+func Import(source io.Reader, registry *component.Registry) (*Imported, error) {
+	d, err := read(source)
+	if err != nil {
+		return nil, err
+	}
+	i := &importer{Imported: Imported{Flow: &flow.Flow{}, Report: newReport(), Found: map[string]string{}}, document: d, registry: registry}
+	i.run()
+	return &i.Imported, nil
+}
+
+type importer struct {
+	Imported
+	*document
+	registry *component.Registry
+
+	root *scope
+	// serviceKeys are unique in the whole flow, so that no service hides another.
+	serviceKeys keys
+	// serviceUsed has the services that something refers to.
+	serviceUsed map[*flow.Component]bool
+	// attributes has the names that some processor may give to an attribute.
+	attributes map[string]bool
+	parameters
+}
+
+// scope is one of NiFi's groups, and what it becomes.
+type scope struct {
+	*importer
+	from     *group
+	to       *flow.Group
+	parent   *scope
+	children []*scope
+	// path is empty or ends in a dot.
+	path string
+	keys keys
+	// nodes and services are by each identifier that they have.
+	nodes, services map[string]*flow.Component
+	// variables has the parameter for each of the group's variables.
+	variables map[string]string
+	// fed has the components that another leads to.
+	fed map[*flow.Component]bool
+}
+
+func (i *importer) run() {
+	top := i.Contents
+	i.Flow.Name, i.Flow.Comment = strings.TrimSpace(top.Name), strings.TrimSpace(top.Comments)
+	if len(top.Inputs)+len(top.Outputs) > 0 {
+		i.Report.add(Differs, "", "The ports of the top group need a group around it, which was added. Route to and from them there.")
+		top.Comments, top.Position, i.Contents = "", nil, &group{Groups: []*group{top}}
+	}
+	for _, name := range i.outside {
+		i.Report.add(Differs, name, "Not imported, as it is no part of the flow: a stored template, a reporting task, a rule, a parameter provider, or a service of those.")
+	}
+	i.serviceKeys, i.serviceUsed, i.attributes = keys{}, map[*flow.Component]bool{}, map[string]bool{}
+	i.importContexts()
+	i.Contents.walk(i.modernise)
+	i.root = i.declare(i.Contents, &i.Flow.Group, nil)
+	i.root.each((*scope).fill)
+	i.root.each((*scope).restUnusedServices)
+	i.settleParameters()
+	i.Report.Lossy = slices.ContainsFunc(i.Report.Findings, func(f *Finding) bool { return f.Kind == NotHonoured })
+	i.validate()
+}
+
+func (s *scope) each(visit func(*scope)) {
+	visit(s)
+	for _, child := range s.children {
+		child.each(visit)
+	}
+}
+
+func (s *scope) name(c *flow.Component) string { return s.path + c.Key }
+
+// declare names everything in a group, so that routes and properties can refer to it.
+func (i *importer) declare(g *group, to *flow.Group, parent *scope) *scope {
+	s := &scope{importer: i, from: g, to: to, parent: parent, keys: keys{flow.Drop: 1}, nodes: map[string]*flow.Component{}, services: map[string]*flow.Component{}}
+	if parent != nil {
+		s.path = parent.name(&to.Component) + "."
+	}
+	s.importParameters()
+	for _, e := range g.Services {
+		c := s.component(e.item, i.serviceKeys, simpleName(e.Type), s.services)
+		if to.Services = append(to.Services, c); e.Own == nil {
+			c.State = flow.Running // an export has them all disabled
+		}
+	}
+	for _, e := range inFlowOrder(g) {
+		to.Processors = append(to.Processors, s.component(e.item, s.keys, simpleName(e.Type), s.nodes))
+		for _, p := range e.Properties {
+			i.attributes[p.name] = true
+		}
+	}
+	for _, r := range g.Remotes {
+		s.declareRemote(r)
+	}
+	s.declareJunctions(g.Inputs, flow.InputPort)
+	s.declareJunctions(g.Outputs, flow.OutputPort)
+	s.declareJunctions(g.Funnels, flow.Funnel)
+	for _, child := range g.Groups {
+		to.Groups = append(to.Groups, &flow.Group{Component: *s.component(child.item, s.keys, "group", map[string]*flow.Component{})})
+		inner := to.Groups[len(to.Groups)-1]
+		if child.Own == nil {
+			inner.State = flow.Running
+		}
+		s.children = append(s.children, i.declare(child, inner, s))
+	}
+	notes := keys{}
+	for _, l := range g.Labels {
+		c := s.component(l.item, notes, "note", map[string]*flow.Component{})
+		c.Label, c.Color, c.State = l.Text, l.Style[backgroundColor], flow.Running
+		if l.Width > 0 && l.Height > 0 {
+			c.Size = position(&point{l.Width, l.Height})
+		}
+		to.Labels = append(to.Labels, c)
+	}
+	return s
+}
+
+func (s *scope) component(it item, taken keys, unnamed string, byID map[string]*flow.Component) *flow.Component {
+	own, name := cmp.Or(it.Own, &own{}), strings.TrimSpace(it.Name)
+	c := &flow.Component{Key: taken.claim(cmp.Or(own.Key, name), unnamed), Comment: strings.TrimSpace(it.Comments), Position: position(it.Position), State: flow.Running}
+	if c.ID = cmp.Or(own.ID, c.Key); name != c.Key {
+		c.Label = name
+	}
+	switch {
+	case it.Own != nil && slices.Contains([]flow.State{flow.Stopped, flow.Disabled}, flow.State(own.State)):
+		c.State = flow.State(own.State)
+	case it.Own != nil:
+	case it.State == "DISABLED":
+		c.State = flow.Disabled
+	case s.instance && (it.State == "STOPPED" || it.State == "ENABLED"):
+		c.State = flow.Stopped
+	}
+	byID[it.ID], byID[cmp.Or(it.Instance, it.ID)] = c, c
+	return c
+}
+
+func position(p *point) *flow.Position {
+	if p == nil {
+		return nil
+	}
+	return &flow.Position{X: math.Round(p.X) + 0, Y: math.Round(p.Y) + 0} // adding 0 makes 0 of -0
+}
+
+func (s *scope) declareJunctions(ports []*port, kind *component.Spec) {
+	for _, p := range ports {
+		if p.Own != nil && p.Own.StandIn {
+			s.nodes[p.ID] = parked
+			continue
+		}
+		c := s.component(p.item, s.keys, kind.Type, s.nodes)
+		if c.Junction, s.to.Processors = kind, append(s.to.Processors, c); p.Remote {
+			s.Report.add(Differs, s.name(c), "There is no site-to-site, so only this flow can use the port. Other instances can use ListenHTTP or Kafka.")
+		}
+	}
+}
+
+func (s *scope) declareRemote(r *remote) {
+	c := s.component(r.item, s.keys, "remote group", s.nodes)
+	c.Type, c.Unsupported = "RemoteProcessGroup", "Penstock has no site-to-site"
+	c.Properties = []component.Setting{{Key: "URLs", Value: s.withoutPasswords(r.URLs, c.Key, true)}}
+	for _, p := range slices.Concat(r.Inputs, r.Outputs) {
+		s.nodes[p.ID], s.nodes[cmp.Or(p.Instance, p.ID)] = c, c
+	}
+	s.to.Processors = append(s.to.Processors, c)
+	s.Report.add(NoCounterpart, s.name(c), "A remote process group; send with InvokeHTTP to a ListenHTTP, or through Kafka.")
+}
+
+// fill gives a group's components their settings and routes.
+func (s *scope) fill() {
+	for n, e := range s.from.Services {
+		s.configure(e, s.to.Services[n], false)
+	}
+	s.connect()
+	for n, e := range s.from.Processors {
+		c := s.to.Processors[n]
+		spec := s.configure(e, c, true)
+		c.Color = e.Style[backgroundColor]
+		s.endRoutes(e, c, spec)
+		if s.time(e, c, spec); c.State == flow.Stopped && e.Own == nil {
+			s.Report.add(Differs, s.name(c), "Was stopped in NiFi, and is here. Remove state: stopped to let it run.")
+		}
+	}
+	g, subject := s.from, strings.TrimSuffix(s.path, ".")
+	if g.Concurrency != "" && g.Concurrency != "UNBOUNDED" {
+		s.Report.add(NotHonoured, subject, "FlowFile Concurrency %s: a group takes in FlowFiles as they come.", g.Concurrency)
+	}
+	if g.Outbound == "BATCH_OUTPUT" && g.Concurrency != "UNBOUNDED" {
+		s.Report.add(NotHonoured, subject, "Outbound Policy BATCH_OUTPUT: a group lets FlowFiles out as they come.")
+	}
+	if g.Engine == "STATELESS" {
+		s.Report.add(Differs, subject, "There is no stateless engine: each step is committed by itself, and a failure does not go back to the source.")
+	}
+	if g.Versioned != nil && s.parent != nil && len(s.to.Processors)+len(s.to.Groups) == 0 {
+		s.Report.add(NotHonoured, subject, "The group's contents are in a registry and not in this file; download the definition from the canvas instead.")
+	} else if g.Versioned != nil {
+		s.Report.add(Differs, subject, "The link to NiFi's registry is not carried over.")
+	}
+}
+
+// restUnusedServices keeps a forgotten service from holding up the flow.
+func (s *scope) restUnusedServices() {
+	for n, e := range s.from.Services {
+		if c := s.to.Services[n]; !s.serviceUsed[c] && e.Own == nil && c.Unsupported == "" {
+			c.State = flow.Disabled
+			s.Report.add(Differs, s.name(c), "Nothing uses the service, so it is disabled.")
+		}
+	}
+}
+
+// Stop holds back every processor in a group, as NiFi does with what is uploaded.
+func Stop(g *flow.Group) {
+	for _, c := range g.Processors {
+		if c.State == flow.Running && c.Junction != flow.Funnel {
+			c.State = flow.Stopped
+		}
+	}
+	for _, child := range g.Groups {
+		Stop(child)
+	}
+}

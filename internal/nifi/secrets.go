@@ -1,0 +1,158 @@
+package nifi
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"strings"
+
+	"penstock/component"
+	"penstock/internal/flow"
+)
+
+const secretWords = `passw(?:or)?d|passphrase|pwd|secret|secret.?key|access.?key(?:.?id)?|api.?key|appid|token|subscription.?key|private.?key`
+
+var (
+	secretName = regexp.MustCompile(`(?i)(?:` + secretWords + `|authorization|\bpass|[._-]pw|[._-]pass|webhook.?url)$`)
+	// embedded finds a password inside a URL, a connection string, a document or a command: what leads to it, and itself.
+	embedded = regexp.MustCompile(`(?i)(://[^/\s:@]*:)([^/\s]+)@` +
+		`|((?:^|[?&;\s])[\w.-]*(?:` + secretWords + `)=["']?|[?&](?:key|sig)=|\bBearer |\bAuthorization: Basic )([^&;\s"']+)` +
+		`|("[\w.-]*(?:` + secretWords + `)"\s*:\s*")([^"\\]+)"`)
+	notInVariable = regexp.MustCompile(`^\d`)
+)
+
+func constant(value string) bool {
+	return !strings.Contains(value, "${") && !strings.Contains(value, "#{")
+}
+
+// looksSecret judges by the name, for where nothing says whether a value is sensitive.
+func looksSecret(name, value string) bool {
+	return secretName.MatchString(name) && value != "" && value != "true" && value != "false" && constant(value) && !strings.HasPrefix(value, "$.")
+}
+
+func encrypted(value string) bool { return strings.HasPrefix(value, "enc{") || value == "********" }
+
+// hide takes a parameter's value out of the flow. It comes from the environment if it can be a secret, and else must be passed.
+func (i *importer) hide(p *flow.Parameter, found string, secret bool) {
+	if p.Value, p.Unset = "", !secret; secret {
+		p.Env = notInVariable.ReplaceAllString(strings.ToUpper(snake(p.Name)), "_$0")
+	}
+	if other, seen := i.Found[p.Name]; seen && other != found {
+		i.Found[p.Name] = "" // one value cannot serve both
+	} else if !encrypted(found) {
+		i.Found[p.Name] = found
+	}
+}
+
+// newSecret declares a parameter for a password, and returns the reference to it.
+func (s *scope) newSecret(name, found string, secret bool) string {
+	for _, p := range s.Flow.Parameters {
+		if found != "" && s.Found[p.Name] == found && p.Secret() == secret {
+			return "#{" + p.Name + "}"
+		}
+	}
+	p := flow.Parameter{Name: s.taken.unique(snake(name), "_")}
+	s.hide(&p, found, secret)
+	s.Flow.Parameters = append(s.Flow.Parameters, p)
+	return "#{" + p.Name + "}"
+}
+
+// replacePasswords changes each password that is embedded in a value.
+func replacePasswords(value string, replace func(password string) string) string {
+	var out strings.Builder
+	end := 0
+	for _, match := range embedded.FindAllStringSubmatchIndex(value, -1) {
+		from, to := max(match[4], match[8], match[12]), max(match[5], match[9], match[13])
+		if password := value[from:to]; constant(password) && strings.Count(value[:from], "${") <= strings.Count(value[:from], "}") {
+			out.WriteString(value[end:from] + replace(password))
+			end = to
+		}
+	}
+	return out.String() + value[end:]
+}
+
+func (s *scope) withoutPasswords(value, owner string, secret bool) string {
+	return replacePasswords(value, func(password string) string { return s.newSecret(owner+" secret", password, secret) })
+}
+
+// value converts that of a property or of an entry: passwords and variables become parameters.
+func (s *scope) value(c *flow.Component, name, value string, p *component.Property, sensitive bool) string {
+	takesSecrets := p.Sensitive || p.TakesSecrets
+	switch address := strings.Contains(value, "://") && p.Sensitive || strings.HasPrefix(value, "jdbc:"); {
+	case encrypted(value), sensitive && value != "" && constant(value) && !address:
+		return s.newSecret(c.Key+" "+name, value, takesSecrets)
+	case s.Contents.Own == nil && p.Kind != component.Regexp && !p.Routes:
+		value = s.withoutPasswords(value, c.Key, takesSecrets)
+	}
+	value = s.references(value, p, takesSecrets)
+	if names := referenced(value); sensitive && len(names) == 1 && value == "#{"+names[0]+"}" && secretName.MatchString(name) {
+		s.inSensitive[names[0]] = true
+	}
+	return value
+}
+
+// EachParameter visits every parameter that a flow declares, with the name that --param has for it.
+func EachParameter(f *flow.Flow, visit func(p *flow.Parameter, name string)) {
+	for _, context := range f.Contexts {
+		for n := range context.Parameters {
+			visit(&context.Parameters[n], context.Parameters[n].Name)
+		}
+	}
+	var inGroup func(*flow.Group, string)
+	inGroup = func(g *flow.Group, path string) {
+		for n := range g.Parameters {
+			visit(&g.Parameters[n], path+g.Parameters[n].Name)
+		}
+		for _, child := range g.Groups {
+			inGroup(child, path+child.Key+".")
+		}
+	}
+	inGroup(&f.Group, "")
+}
+
+// settleParameters hides the passwords among them, now that their uses are known, and lists what must be supplied.
+func (i *importer) settleParameters() {
+	EachParameter(i.Flow, func(p *flow.Parameter, name string) {
+		holdsOne := looksSecret(p.Name, p.Value) || replacePasswords(p.Value, func(string) string { return "" }) != p.Value
+		if i.Contents.Own == nil && !p.Secret() && (holdsOne || i.inSensitive[p.Name]) {
+			i.hide(p, p.Value, !i.inPlain[p.Name])
+		}
+		switch found := i.Found[p.Name] != ""; {
+		case p.Env != "" && found:
+			i.Report.add(ToSupply, p.Env, "A secret that the NiFi file holds in clear, and this flow does not. Set the environment variable.")
+		case p.Env != "":
+			i.Report.add(ToSupply, p.Env, "A secret that NiFi does not export. Set the environment variable.")
+		case p.Unset && found:
+			i.Report.add(ToSupply, name, "Looks like a password, so its value is left out; a property that is not sensitive uses it. Pass --param NAME=VALUE.")
+		case p.Unset:
+			i.Report.add(ToSupply, name, "A parameter with no value. Give it one in the flow, or pass --param NAME=VALUE.")
+		}
+	})
+	for name, value := range i.Found {
+		if value == "" {
+			delete(i.Found, name)
+		}
+	}
+}
+
+// Restore puts the passwords that the file held back into the flow, for where no file that people keep is written.
+// A secret goes to store, which returns its key, unless the environment has a value for it.
+func (i *Imported) Restore(store func(secret string) (key string)) {
+	keys := map[string]string{}
+	EachParameter(i.Flow, func(p *flow.Parameter, name string) {
+		found := i.Found[p.Name]
+		switch _, inEnvironment := os.LookupEnv(p.Env); {
+		case found == "" || inEnvironment:
+			return
+		case p.Secret() && keys[found] == "":
+			keys[found] = store(found)
+			fallthrough
+		case p.Secret():
+			i.Report.withdraw(ToSupply, cmp.Or(p.Env, name))
+			*p = flow.Parameter{Name: p.Name, Comment: p.Comment, Stored: keys[found]}
+		case p.Unset:
+			i.Report.withdraw(ToSupply, name)
+			p.Value, p.Unset = found, false
+		}
+	})
+}

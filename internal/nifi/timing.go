@@ -1,0 +1,109 @@
+package nifi
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"penstock/component"
+	"penstock/internal/flow"
+)
+
+var (
+	releaseNumber = regexp.MustCompile(`^(\d+)\.(\d+)`)
+	// weekdayNumber leaves out steps, and the n of an nth weekday.
+	weekdayNumber = regexp.MustCompile(`(^|[,-])\d+`)
+)
+
+// before reports whether a component was exported by a release older than this. The oldest name no version.
+func (e *extension) before(major, minor int) bool {
+	match := releaseNumber.FindStringSubmatch(e.Bundle.Version)
+	if match == nil {
+		return e.Bundle.Version == ""
+	}
+	x, _ := strconv.Atoi(match[1])
+	y, _ := strconv.Atoi(match[2])
+	return x < major || x == major && y < minor
+}
+
+// Cron rewrites one of NiFi's cron expressions. NiFi 1 has Quartz's, where Sunday is 1 and a year may follow; in NiFi 2 Sunday is 0 or 7.
+func Cron(text string, quartz bool) string {
+	named := map[string]string{
+		"@hourly": "0 0 * * * *", "@daily": "0 0 0 * * *", "@midnight": "0 0 0 * * *", "@weekly": "0 0 0 * * 0",
+		"@monthly": "0 0 0 1 * *", "@yearly": "0 0 0 1 1 *", "@annually": "0 0 0 1 1 *",
+	}
+	fields := strings.Fields(text)
+	if len(fields) == 7 && (fields[6] == "*" || fields[6] == "?") {
+		fields, quartz = fields[:6], true
+	}
+	if len(fields) != 6 {
+		return cmp.Or(named[text], text)
+	}
+	fields[5] = weekdayNumber.ReplaceAllStringFunc(fields[5], func(match string) string {
+		lead := strings.TrimRight(match, "0123456789")
+		switch day, _ := strconv.Atoi(match[len(lead):]); {
+		case quartz:
+			return lead + strconv.Itoa(day-1)
+		case day == 7 && lead == "-" && !strings.Contains(fields[5], "/"):
+			return "-6,0"
+		case day == 7 && lead != "-":
+			return lead + "0"
+		}
+		return match
+	})
+	return strings.Join(fields, " ")
+}
+
+// time carries over when a processor runs, and what it retries. A placeholder has no Spec.
+func (s *scope) time(e *extension, c *flow.Component, spec *component.Spec) {
+	placeholder, subject := spec == nil, s.name(c)
+	if placeholder {
+		spec = &component.Spec{Concurrent: true}
+	}
+	polled := spec.Poll != "" && !s.fed[c]
+	period := s.references(e.Period, nil, false)
+	switch duration := (&component.Property{Kind: component.Duration}); {
+	case e.Strategy == "CRON_DRIVEN":
+		set(&c.Timing, flow.Timing, "schedule", Cron(s.references(e.Period, nil, false), e.before(2, 0)))
+	case e.Strategy == "EVENT_DRIVEN" || period == "" || isZero(period):
+		if polled && e.Own == nil {
+			s.Report.add(Differs, subject, "Runs each %s, where NiFi runs it without pause; set its schedule.", spec.Poll)
+		}
+	case !polled || !same(duration, period, spec.Poll):
+		if set(&c.Timing, flow.Timing, "schedule", period); !spec.Source && !polled && !placeholder && e.Own == nil {
+			s.Report.add(Differs, subject, "Each scheduled run takes all that waits, not one batch. To limit the rate, use ControlRate.")
+		}
+	}
+	if e.Tasks > 1 && (!spec.Concurrent || polled) {
+		s.Report.add(LeftOut, subject, "Concurrent Tasks, as this processor is always one task.")
+	} else if e.Tasks > 1 {
+		set(&c.Timing, flow.Timing, "concurrent_tasks", strconv.Itoa(e.Tasks))
+	}
+	set(&c.Timing, flow.Timing, "penalty_duration", e.Penalty)
+	set(&c.Timing, flow.Timing, "yield_duration", e.Yield)
+	if e.RunMillis > 0 || e.Node == "PRIMARY" || e.Bulletins != "" && e.Bulletins != "WARN" {
+		s.Report.add(LeftOut, subject, "Run Duration, Bulletin Level, and running on the primary node only.")
+	}
+
+	times := *cmp.Or(e.RetryCount, new(10))
+	if len(e.Retried) == 0 || times <= 0 {
+		return
+	} else if spec.Source || polled {
+		s.Report.add(Differs, subject, "Takes no input, so it has no retry; it tries again at its next run.")
+		return
+	}
+	names, _ := relationships(spec, c)
+	for _, written := range slices.Compact(slices.Sorted(slices.Values(e.Retried))) {
+		if name, found := flow.Spelling(written, names); found || placeholder {
+			rule := flow.RetryRule{Relationship: name, Settings: []component.Setting{{Key: "times", Value: strconv.Itoa(times)}}}
+			set(&rule.Settings, flow.RetrySettings, "max_back_off", e.MaxBackOff)
+			c.Retries = append(c.Retries, rule)
+		}
+	}
+	slices.SortFunc(c.Retries, func(a, b flow.RetryRule) int { return strings.Compare(a.Relationship, b.Relationship) })
+	if e.BackOff == "YIELD_PROCESSOR" {
+		s.Report.add(Differs, subject, "Only the FlowFile waits for its retry, so others can overtake it.")
+	}
+}
