@@ -62,7 +62,7 @@ dist: build
 	mkdir -p dist/$(RELEASE)/deploy
 	cp -R bin/penstock README.md docs examples dist/$(RELEASE)/
 	cp deploy/penstock.service deploy/nginx.conf dist/$(RELEASE)/deploy/
-	find dist -name '*_test.go' -delete
+	find dist \( -name '*_test.go' -o -name penstock-data \) -prune -exec rm -r {} +
 	cd dist && tar --owner=0 --group=0 -czf $(RELEASE).tar.gz $(RELEASE) && rm -r $(RELEASE) && sha256sum $(RELEASE).tar.gz > $(RELEASE).tar.gz.sha256
 
 # Choose with WORKLOADS="bulk json".

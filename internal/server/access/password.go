@@ -5,7 +5,10 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
+	"runtime/debug"
 	"strings"
+	"sync"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/crypto/argon2"
@@ -35,7 +38,11 @@ func checkPassword(password string) error {
 
 func hashPassword(password string) string { return hashWithSalt(password, []byte(rand.Text())) }
 
+// release hands the hashes' memory back soon after the last, which an idle process would take minutes to do.
+var release = sync.OnceValue(func() *time.Timer { return time.AfterFunc(time.Second, debug.FreeOSMemory) })
+
 func hashWithSalt(password string, salt []byte) string {
+	defer release().Reset(time.Second)
 	key := argon2.IDKey([]byte(password), salt, hashPasses, hashMemoryKB, 1, 32)
 	return hashPrefix + base64.RawStdEncoding.EncodeToString(salt) + "$" + base64.RawStdEncoding.EncodeToString(key)
 }
