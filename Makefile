@@ -7,8 +7,23 @@ DUCKDB = $(CACHE)/duckdb-$(DUCKDB_VERSION)/duckdb_cli/duckdb
 
 .PHONY: build demo test race cgocheck fuzz lint docs bench clean integration servers
 
-build:
+# The binary has the canvas if Node is there to compile it.
+build: $(if $(shell command -v npm),canvas)
 	go build -o bin/penstock ./cmd/penstock
+
+.PHONY: canvas canvas-lint canvas-test
+canvas: web/node_modules/.package-lock.json
+	cd web && npm run --silent build
+
+canvas-lint: web/node_modules/.package-lock.json
+	cd web && npm run --silent lint
+
+# Needs Chromium: on PATH, or named by CHROMIUM.
+canvas-test: canvas build
+	cd web && npm test --silent
+
+web/node_modules/.package-lock.json: web/package-lock.json
+	cd web && npm ci --ignore-scripts
 
 demo: build
 	rm -rf demo
@@ -26,7 +41,7 @@ test:
 integration:
 	go run ./cmd/servers -install
 	go test -tags integration -p 1 -count 1 -timeout 20m \
-		$$(grep -rlE --include='*.go' '^//go:build integration' . | xargs -n 1 dirname | sort -u)
+		$$(grep -rlE --exclude-dir=node_modules --include='*.go' '^//go:build integration' . | xargs -n 1 dirname | sort -u)
 
 # Choose with SERVERS="kafka mongo".
 servers:
@@ -41,7 +56,7 @@ cgocheck:
 
 FUZZTIME ?= 20s
 fuzz:
-	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+	grep -r --exclude-dir=node_modules --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; \
 	done
 
@@ -71,7 +86,7 @@ bench: build $(DUCKDB)
 	go run ./bench -duckdb $(DUCKDB) -benthos $(CACHE)/benthos $(WORKLOADS)
 
 clean:
-	rm -rf bin demo dist
+	rm -rf bin demo dist web/static/app
 
 $(LINT):
 	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"penstock/internal/server/rest"
+	"penstock/internal/server/starter"
 	"penstock/internal/server/status"
 	"penstock/internal/server/tryout"
 )
@@ -19,6 +20,7 @@ func (s *Server) allRoutes() []rest.Route {
 		s.historyRoutes(),
 		status.Routes(reporter),
 		tryout.Routes(s.live),
+		starter.Routes(s.live),
 	)
 	return rest.WithOpenAPI(routes, status.NiFiVersion)
 }

@@ -1,0 +1,23 @@
+import { execSync } from 'node:child_process';
+import { defineConfig } from '@playwright/test';
+
+const chromium =
+  process.env.CHROMIUM ??
+  execSync('command -v chromium || command -v chromium-browser || command -v google-chrome').toString().trim();
+
+export default defineConfig({
+  testDir: 'e2e',
+  fullyParallel: true,
+  workers: 1,
+  forbidOnly: true,
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  reporter: 'list',
+  use: {
+    viewport: { width: 1440, height: 900 },
+    actionTimeout: 20_000,
+    ignoreHTTPSErrors: true,
+    screenshot: 'only-on-failure',
+    launchOptions: { executablePath: chromium, args: ['--disable-quic'] },
+  },
+});

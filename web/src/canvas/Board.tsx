@@ -1,0 +1,144 @@
+import {
+  Background,
+  ConnectionMode,
+  MiniMap,
+  Panel,
+  ReactFlow,
+  SelectionMode,
+  type NodeChangeset,
+  type OnConnectEnd,
+  type Viewport,
+} from '@xyflow/react';
+import { Maximize, Minus, Plus } from 'lucide-react';
+import { useState, type DragEvent, type MouseEvent as ReactMouseEvent, type ReactNode } from 'react';
+import { go, useRoute } from '../shell/route';
+import { may } from '../shell/session';
+import { IconButton } from '../ui/Button';
+import { openDialog } from '../ui/Dialog';
+import { attempt } from '../ui/toast';
+import { addBox, beginMove, endMove, type Addition } from './actions';
+import { changeEdges, changeNodes, itemsOn, select, useBoard, type ItemEdge, type ItemNode } from './boardState';
+import { open, showCommands } from './commands';
+import { accepts, ConnectDialog } from './ConnectDialog';
+import { nodeTypes } from './nodes';
+import { dragType } from './Palette';
+import { Arrowheads, edgeTypes } from './QueueEdge';
+import { stateOf } from './StateMark';
+import { attach, fit, fitOptions, gridStep, toFlow, zoom } from './viewport';
+
+type Part = ItemNode | ItemEdge;
+
+/** Where each group was last looked at. */
+const views = new Map<string, Viewport>();
+const grid: [number, number] = [gridStep, gridStep];
+const multiSelectKeys = ['Shift', 'Meta', 'Control'];
+let dragging = false;
+
+function onNodesChange(changes: NodeChangeset<ItemNode>) {
+  // Resizing a label moves it too, and saves that itself.
+  const moves = changes.getByType('dimensions').some((change) => change.resizing) ? [] : changes.getByType('position');
+  if (moves.length) beginMove(moves.map((move) => move.id));
+  changeNodes(changes);
+  if (!moves.length) return;
+  const dropped = dragging;
+  dragging = moves.some((move) => move.dragging);
+  if (!dragging) endMove(dropped ? 0 : 400);
+}
+
+/** A connection may be dropped anywhere on a box. */
+const onConnectEnd: OnConnectEnd = (event, { fromNode }) => {
+  const { clientX, clientY } = 'changedTouches' in event ? (event.changedTouches[0] ?? { clientX: 0, clientY: 0 }) : event;
+  const under = document.elementFromPoint(clientX, clientY);
+  const items = itemsOn(useBoard.getState());
+  const from = items.find((item) => item.id === fromNode?.id);
+  const to = items.find((item) => item.id === under?.closest<HTMLElement>('.react-flow__node')?.dataset.id);
+  if (from && to) openDialog(<ConnectDialog from={from} to={accepts(to) ? to : undefined} />);
+};
+
+function onClick(_: unknown, part: Part) {
+  const { item, tab } = useRoute.getState();
+  if (item) go({ item: part.id, tab });
+}
+
+const onDoubleClick = (_: unknown, part: Part) => part.data && open(part.data.item);
+
+function onContextMenu(event: ReactMouseEvent | MouseEvent, part?: Part | Part[]) {
+  event.preventDefault();
+  if (!Array.isArray(part) && !part?.selected) select(part ? [part.id] : []);
+  showCommands({ x: event.clientX, y: event.clientY });
+}
+
+function onDragOver(event: DragEvent) {
+  if (event.dataTransfer.types.includes(dragType)) event.preventDefault();
+}
+
+function onDrop(event: DragEvent) {
+  event.preventDefault();
+  attempt(() =>
+    addBox(JSON.parse(event.dataTransfer.getData(dragType)) as Addition, toFlow({ x: event.clientX, y: event.clientY })),
+  );
+}
+
+const remember = (_: unknown, view: Viewport) => views.set(useBoard.getState().groupId, view);
+const miniClass = (node: ItemNode) => `mini ${node.type === 'label' ? 'LABEL' : (stateOf(node.data.item) ?? '')}`;
+
+export function Board({ children }: { children: ReactNode }) {
+  const { groupId, nodes, edges } = useBoard();
+  const [fitFirst] = useState(!views.has(groupId) && nodes.length > 0);
+  const editable = may('edit');
+  return (
+    <div className="board" onDragOver={onDragOver} onDrop={onDrop}>
+      <Arrowheads />
+      <ReactFlow
+        aria-label="Canvas"
+        tabIndex={-1}
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={nodeTypes}
+        edgeTypes={edgeTypes}
+        onInit={attach}
+        onNodesChange={onNodesChange}
+        onEdgesChange={changeEdges}
+        onConnectEnd={onConnectEnd}
+        onMoveEnd={remember}
+        onNodeClick={onClick}
+        onEdgeClick={onClick}
+        onNodeDoubleClick={onDoubleClick}
+        onEdgeDoubleClick={onDoubleClick}
+        onNodeContextMenu={onContextMenu}
+        onEdgeContextMenu={onContextMenu}
+        onPaneContextMenu={onContextMenu}
+        onSelectionContextMenu={onContextMenu}
+        defaultViewport={views.get(groupId)}
+        fitView={fitFirst}
+        fitViewOptions={fitOptions}
+        nodesDraggable={editable}
+        nodesConnectable={editable}
+        connectionMode={ConnectionMode.Loose}
+        connectOnClick={false}
+        connectionRadius={0}
+        selectionMode={SelectionMode.Partial}
+        multiSelectionKeyCode={multiSelectKeys}
+        deleteKeyCode={null}
+        elevateNodesOnSelect={false}
+        snapToGrid
+        snapGrid={grid}
+        minZoom={0.03}
+        maxZoom={2}
+        zoomOnDoubleClick={false}
+        onlyRenderVisibleElements={nodes.length > 100}
+      >
+        <Background gap={24} size={1.5} />
+        {nodes.length > 0 && (
+          <MiniMap pannable zoomable nodeClassName={miniClass} ariaLabel="Minimap" style={{ width: 150, height: 100 }} />
+        )}
+        <Panel position="bottom-left" className="row zoom">
+          <IconButton icon={Minus} label="Zoom out" onClick={() => void zoom('zoomOut')} />
+          <IconButton icon={Plus} label="Zoom in" onClick={() => void zoom('zoomIn')} />
+          <IconButton icon={Maximize} label="Fit to view" onClick={() => void fit()} />
+        </Panel>
+      </ReactFlow>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,141 @@
+/** Edits as the board needs them: with places, selection and what the user is told. */
+import { queries } from '../api/client';
+import { groupPath, type Item } from '../api/items';
+import type { GroupFlow, Kind } from '../api/types';
+import * as edits from '../edit/edits';
+import { inTurn, travel } from '../edit/history';
+import { go, useRoute } from '../shell/route';
+import { attempt, toast } from '../ui/toast';
+import {
+  bounds,
+  boxOf,
+  hold,
+  loosePositions,
+  positionsOf,
+  select,
+  selectionOf,
+  show,
+  sizeOf,
+  tidyPositions,
+  useBoard,
+} from './boardState';
+import { around, type Point } from './routing';
+import { fit, freePlace, snap } from './viewport';
+
+const here = () => useBoard.getState().groupId;
+
+/** Draws the newest reply now, which React would do a moment later. */
+function redraw() {
+  const reply = queries.getQueryData<{ processGroupFlow: GroupFlow }>(['flow', groupPath(useRoute.getState().group)]);
+  if (reply) show(reply.processGroupFlow);
+}
+
+/** Saves an automatic layout before something is placed relative to it. */
+async function pin() {
+  const loose = loosePositions();
+  if (Object.keys(loose).length) await inTurn(() => edits.savePositions(loose));
+}
+
+export function choose(items: Item[]) {
+  redraw();
+  select(items.map((item) => item.id));
+}
+
+export interface Addition {
+  kind: Kind;
+  type?: string;
+  name?: string;
+}
+
+/** Adds a box with its centre at a point, or wherever there is room. */
+export async function addBox({ kind, ...component }: Addition, at?: Point) {
+  const size = sizeOf(kind);
+  const position = at ? snap(around(at, size.width, size.height)) : freePlace(size);
+  const groupId = here();
+  await pin();
+  const item = await edits.add(groupId, kind, { ...component, position, ...(kind === 'label' && size) });
+  if (here() !== groupId) return;
+  choose([item]);
+  if (kind !== 'funnel') go({ item: item.id });
+}
+
+let moving: { groupId: string; from: edits.Positions; to: edits.Positions; release: (() => void)[]; timer?: number } | undefined;
+
+/** Notes where boxes were, before a drag or an arrow key moves them. */
+export function beginMove(ids: string[]) {
+  moving ??= { groupId: here(), from: {}, to: {}, release: [] };
+  clearTimeout(moving.timer);
+  const moved = new Set(ids);
+  moving.from = { ...positionsOf(useBoard.getState().nodes.filter((node) => moved.has(node.id))), ...moving.from };
+}
+
+/** Saves the move. A delay makes a run of key presses one edit. */
+export function endMove(delay: number) {
+  const move = moving;
+  if (!move) return;
+  const nodes = useBoard.getState().nodes.filter((node) => node.id in move.from);
+  const [label, pinned] = [`move ${edits.describe(nodes.map((node) => node.data.item))}`, loosePositions()];
+  move.to = positionsOf(nodes);
+  move.release.push(hold(move.to));
+  const save = () => {
+    moving = undefined;
+    attempt(() =>
+      edits.move(label, move.from, move.to, pinned).finally(() => {
+        move.release.forEach((release) => release());
+        redraw();
+      }),
+    );
+  };
+  if (delay) move.timer = window.setTimeout(save, delay);
+  else save();
+}
+
+export async function tidy() {
+  await edits.move('tidy the layout', positionsOf(useBoard.getState().nodes), tidyPositions(), {});
+  redraw();
+  requestAnimationFrame(() => void fit());
+}
+
+export async function remove(items: Item[]) {
+  await edits.remove(here(), items);
+  toast(`Deleted ${edits.describe(items)}`, { action: { label: 'Undo', run: () => void travel('undo') } });
+}
+
+/** The selected boxes, with the connections among them. */
+export function selectedPart() {
+  const board = useBoard.getState();
+  const boxes = selectionOf(board).filter((item) => item.kind !== 'connection');
+  const ids = new Set(boxes.map((item) => item.id));
+  return [...boxes, ...board.edges.flatMap((edge) => (ids.has(edge.source) && ids.has(edge.target) && edge.data?.item) || [])];
+}
+
+export const selectedBounds = () =>
+  bounds(
+    useBoard
+      .getState()
+      .nodes.filter((node) => node.selected)
+      .map(boxOf),
+  );
+
+let clipboard: { snippet: Promise<string>; width: number; height: number } | undefined;
+
+export const canPaste = () => !!clipboard;
+
+export function copy() {
+  const [groupId, items] = [here(), selectedPart()];
+  clipboard = { ...selectedBounds(), snippet: pin().then(() => inTurn(() => edits.snip(groupId, items))) };
+  return clipboard.snippet;
+}
+
+export async function paste(at?: Point) {
+  if (!clipboard) return;
+  const [groupId, place] = [here(), at ? snap(at) : freePlace(clipboard)];
+  await pin();
+  choose(await edits.paste(groupId, await clipboard.snippet, place));
+}
+
+export async function gather(name: string) {
+  const [items, place] = [selectedPart(), snap(selectedBounds())];
+  await pin();
+  choose([await edits.gather(here(), items, name, place)]);
+}

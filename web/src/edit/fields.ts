@@ -1,0 +1,79 @@
+/**
+ * An item as a flat record, so that an edit is only the fields that it changes, and edits of different fields merge.
+ * A key is a path such as "config.schedulingPeriod", "property/Directory" or "parameter/out".
+ */
+import type { Item } from '../api/items';
+import type { Descriptor, Kind, Parameter, Properties } from '../api/types';
+
+export type Fields = Record<string, unknown>;
+
+/** What the server shows in place of a sensitive value. */
+export const mask = '********';
+
+export const propertyKey = (d: Descriptor, entry = d.entry) =>
+  `property/${entry === undefined ? d.name : (d.prefix ?? '') + entry}`;
+
+export function propertiesOf(item: Item): Properties {
+  return (item.kind === 'processor' ? item.component.config : item.kind === 'service' ? item.component : undefined) ?? {};
+}
+
+export function fieldsOf(item: Item): Fields {
+  const fields: Fields = { ...item.component };
+  for (const [name, value] of Object.entries(item.component.style ?? {})) fields[`style.${name}`] = value;
+  if (item.kind === 'processor') {
+    for (const [name, value] of Object.entries(item.component.config ?? {})) fields[`config.${name}`] = value;
+    // The server also lists those that end by default, which a user did not choose.
+    fields['config.autoTerminatedRelationships'] =
+      item.component.relationships?.filter((r) => r.dropped).map((r) => r.name) ?? [];
+  }
+  if (item.kind === 'context') {
+    for (const { parameter: p } of item.component.parameters ?? []) {
+      if (!p.inherited) fields[`parameter/${p.name}`] = { value: p.value, sensitive: p.sensitive, description: p.description };
+    }
+  }
+  const { properties = {}, descriptors = {} } = propertiesOf(item);
+  for (const d of Object.values(descriptors)) fields[propertyKey(d)] = properties[d.name];
+  return fields;
+}
+
+/** The names under a prefix whose values are set, in order. */
+export function namesIn(fields: Fields, prefix: string) {
+  return Object.keys(fields)
+    .filter((key) => key.startsWith(prefix) && fields[key] != null)
+    .map((key) => key.slice(prefix.length));
+}
+
+/** The component of a request that sets these fields. */
+export function componentOf(kind: Kind, id: string, fields: Fields) {
+  const component: Fields = { id };
+  const inside = (name: string, of = component) => (of[name] ??= {}) as Fields;
+  const parameters: { parameter: Parameter }[] = [];
+  for (const [key, value] of Object.entries(fields)) {
+    const [, head = key, rest = ''] = /^(\w+)[./](.*)$/s.exec(key) ?? [];
+    if (head === 'property') inside('properties', kind === 'processor' ? inside('config') : component)[rest] = value ?? null;
+    else if (head === 'parameter') parameters.push({ parameter: { name: rest, ...(value as object) } });
+    else if (rest) inside(head)[rest] = value ?? blank(key);
+    else component[key] = value ?? blank(key);
+  }
+  return parameters.length ? { ...component, parameters } : component;
+}
+
+/** What clears a field. A null would leave it as it is. */
+function blank(key: string) {
+  if (key === 'parameterContext') return {};
+  return /(Relationships|prioritizers|Contexts)$/.test(key) ? [] : '';
+}
+
+export const same = (a: unknown, b: unknown) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
+
+export const pick = (fields: Fields, keys: string[]): Fields => Object.fromEntries(keys.map((key) => [key, fields[key]]));
+
+/** The fields that someone else has changed since they were `before`, to something other than `after`. */
+export function clashes(now: Fields, before: Fields, after: Fields) {
+  return Object.keys(after).filter((key) => !same(now[key], before[key]) && !same(now[key], after[key]));
+}
+
+export function titleOf(key: string) {
+  const [, named] = /^\w+\/(.*)$/s.exec(key) ?? [];
+  return named ?? key.replace(/^\w+\./, '').replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+}

@@ -1,0 +1,134 @@
+import { useState } from 'react';
+import { shortType, useTypes, type Item } from '../api/items';
+import type { Descriptor } from '../api/types';
+import { namesIn, propertiesOf, propertyKey } from '../edit/fields';
+import { plugins } from '../plugins';
+import { Field } from '../ui/Field';
+import { Badge, Prose } from '../ui/Text';
+import type { Draft } from './draft';
+import { Entries, Nested } from './Entries';
+import { PropertyControl } from './PropertyControl';
+
+/** What is wrong with a property, without the key that the message starts with. */
+function problemAt({ preview }: Draft, key: string) {
+  const { descriptors = {} } = propertiesOf(preview);
+  const found = preview.component.problems?.filter(
+    ({ property }) => property && descriptors[property] && propertyKey(descriptors[property]) === key,
+  );
+  return found?.map((p) => p.message.replace(/^\S+: /, '')).join(' ') || undefined;
+}
+
+function Property({ draft, descriptor }: { draft: Draft; descriptor: Descriptor }) {
+  const key = propertyKey(descriptor);
+  const shared = {
+    descriptor,
+    groupId: draft.item.component.parentGroupId ?? 'root',
+    value: draft.text(key),
+    onChange: draft.editable ? (text: string) => draft.set(key, text === '' ? null : text) : undefined,
+  };
+  if (descriptor.fields) return <Nested {...shared} problem={problemAt(draft, key)} />;
+  const marks = (
+    <>
+      {descriptor.kind.includes('${}') && (
+        <Badge title="Takes expressions, which are evaluated for each FlowFile">{'${ }'}</Badge>
+      )}
+      {descriptor.required && !descriptor.defaultValue && <Badge>required</Badge>}
+    </>
+  );
+  return (
+    <Field label={descriptor.displayName} help={descriptor.description} problem={problemAt(draft, key)} aside={marks}>
+      {(control) => <PropertyControl {...control} {...shared} />}
+    </Field>
+  );
+}
+
+function MapProperty({ draft, map, type }: { draft: Draft; map: Descriptor; type: string }) {
+  const groupId = draft.item.component.parentGroupId ?? 'root';
+  return (
+    <>
+      <Entries
+        title={map.displayName}
+        help={map.description}
+        names={namesIn(draft.fields, propertyKey(map, ''))}
+        onSet={draft.editable ? (name, present) => draft.set(propertyKey(map, name), present ? '' : null) : undefined}
+      >
+        {(name, remove) => {
+          const key = propertyKey(map, name);
+          return (
+            <Field label={name} problem={problemAt(draft, key)} aside={remove}>
+              {(c) => (
+                <PropertyControl
+                  {...c}
+                  descriptor={map}
+                  groupId={groupId}
+                  value={draft.text(key)}
+                  onChange={draft.editable ? (text) => draft.set(key, text) : undefined}
+                />
+              )}
+            </Field>
+          );
+        }}
+      </Entries>
+      {plugins.propertySlots
+        .filter((slot) => slot.type === type && slot.key === map.key)
+        .map(({ Content }, i) => (
+          <Content key={i} draft={draft} />
+        ))}
+    </>
+  );
+}
+
+/** A short form shows all. A long one first shows what is needed or already set. */
+function prominent(item: Item, descriptors: Descriptor[]) {
+  const { properties = {} } = propertiesOf(item);
+  const matters = (d: Descriptor) => (d.required && !d.defaultValue) || (properties[d.name] ?? undefined) !== d.defaultValue;
+  return new Set(descriptors.filter((d, i) => descriptors.length <= 9 || i < 5 || matters(d)).map((d) => d.name));
+}
+
+/** The form that a type's declaration gives. */
+export function Properties({ draft, item }: { draft: Draft; item: Item<'processor' | 'service'> }) {
+  const { properties = {}, descriptors = {}, maps = [] } = propertiesOf(item);
+  const declared = Object.keys(properties)
+    .flatMap((name) => descriptors[name] ?? [])
+    .filter((d) => d.entry === undefined);
+  const [first] = useState(() => prominent(item, declared));
+  const [unfolded, setUnfolded] = useState(false);
+  const rest = declared.filter((d) => !first.has(d.name));
+  const documented = useTypes(item.kind)?.find((t) => t.type === item.component.type);
+  const field = (d: Descriptor) => <Property key={d.name} draft={draft} descriptor={d} />;
+  const mapField = (map: Descriptor) => (
+    <MapProperty key={map.key} draft={draft} map={map} type={shortType(item.component.type)} />
+  );
+  const leads = (map: Descriptor, i: number) => map.required || (i === 0 && (map.routes || !declared.some((d) => d.required)));
+  const open = unfolded || rest.some((d) => problemAt(draft, propertyKey(d)));
+  return (
+    <>
+      {documented && (
+        <p className="muted">
+          <Prose text={documented.description} />
+        </p>
+      )}
+      {maps.filter(leads).map(mapField)}
+      {declared.filter((d) => first.has(d.name)).map(field)}
+      {maps.filter((map, i) => !leads(map, i)).map(mapField)}
+      {rest.length > 0 && (
+        <details open={open} onToggle={(e) => setUnfolded(e.currentTarget.open)}>
+          <summary>More properties ({rest.length})</summary>
+          {open && <div className="stack">{rest.map(field)}</div>}
+        </details>
+      )}
+      {!!documented?.notes?.length && (
+        <details>
+          <summary>How it behaves</summary>
+          <div className="stack muted">
+            {documented.notes.map((note) => (
+              <p key={note}>
+                <Prose text={note} />
+              </p>
+            ))}
+          </div>
+        </details>
+      )}
+    </>
+  );
+}

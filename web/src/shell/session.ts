@@ -1,0 +1,42 @@
+import { useQuery } from '@tanstack/react-query';
+import { api, ApiError, queries, request, userPath } from '../api/client';
+
+export interface User {
+  identity: string;
+  role: 'viewer' | 'operator' | 'admin';
+  canReadData: boolean;
+}
+
+export type Right = 'view' | 'operate' | 'edit' | 'readData';
+
+/** The data is null while nobody is logged in. */
+export function useUser() {
+  return useQuery({
+    queryKey: ['user'],
+    staleTime: Infinity,
+    queryFn: () =>
+      api.get<User>(userPath).catch((error: unknown) => {
+        if (error instanceof ApiError && error.status === 401) return null;
+        throw error;
+      }),
+  });
+}
+
+/** Says what to offer. The server decides what is allowed. */
+export function may(right: Right) {
+  const user = queries.getQueryData<User | null>(['user']);
+  if (!user) return false;
+  return { view: true, operate: user.role !== 'viewer', edit: user.role === 'admin', readData: user.canReadData }[right];
+}
+
+export async function logIn(username: string, password: string) {
+  await request('POST', '/access/token', new URLSearchParams({ username, password }));
+  queries.removeQueries({ predicate: (query) => query.queryKey[0] !== 'user' });
+  await queries.refetchQueries({ queryKey: ['user'] });
+}
+
+export async function logOut() {
+  await request('DELETE', '/access/logout');
+  // Nothing that this user saw or typed stays for the next.
+  location.reload();
+}
