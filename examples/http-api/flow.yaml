@@ -1,3 +1,4 @@
+# Answers requests for customers, orders and stock with JSON, through a group that routes them by path.
 name: http-api
 parameters:
   host: 127.0.0.1

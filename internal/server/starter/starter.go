@@ -134,7 +134,7 @@ func stop(g *flow.Group) {
 	}
 	for i, p := range g.Parameters {
 		if p.Secret() {
-			g.Parameters[i] = flow.Parameter{Name: p.Name, Sensitive: true}
+			g.Parameters[i] = flow.Parameter{Name: p.Name, Unset: true, Sensitive: true}
 			for _, s := range g.Services {
 				s.State = flow.Disabled
 			}

@@ -98,6 +98,8 @@ export interface Parameter {
   sensitive?: boolean;
   description?: string;
   inherited?: boolean;
+  /** Where a value comes from that is not in the flow. */
+  source?: string;
 }
 
 export interface ParameterContext extends Component {

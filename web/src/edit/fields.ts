@@ -26,7 +26,17 @@ export function fieldsOf(item: Item): Fields {
     fields['config.autoTerminatedRelationships'] =
       item.component.relationships?.filter((r) => r.dropped).map((r) => r.name) ?? [];
   }
+  // Of another item only the id counts, and not how that item is doing.
+  if (item.kind === 'connection') {
+    const { id, groupId, type } = item.component.destination;
+    fields.destination = { id, groupId, type };
+  }
+  if (item.kind === 'group') {
+    const { parameterContext: bound, ownParameters: own } = item.component;
+    fields.parameterContext = bound && bound.id !== own?.id ? { id: bound.id } : null;
+  }
   if (item.kind === 'context') {
+    fields.inheritedParameterContexts = item.component.inheritedParameterContexts?.map(({ id }) => ({ id }));
     for (const { parameter: p } of item.component.parameters ?? []) {
       if (!p.inherited) fields[`parameter/${p.name}`] = { value: p.value, sensitive: p.sensitive, description: p.description };
     }

@@ -18,6 +18,9 @@ import { DraftText, Findings } from './DraftFields';
 import { DraftForm } from './DraftForm';
 import { Entries } from './Entries';
 
+const sourceOf = (item: Item, name: string) =>
+  item.kind === 'context' && item.component.parameters?.find(({ parameter }) => parameter.name === name)?.parameter.source;
+
 function ParameterList({ draft, help }: { draft: Draft; help: string }) {
   return (
     <Entries
@@ -29,6 +32,7 @@ function ParameterList({ draft, help }: { draft: Draft; help: string }) {
       {(name, remove) => {
         const key = `parameter/${name}`;
         const parameter = draft.fields[key] as Parameter;
+        const source = sourceOf(draft.item, name);
         const isNew = !fieldsOf(draft.item)[key];
         const stored = parameter.sensitive && parameter.value === mask;
         const secrecy = (isNew || parameter.sensitive) && (
@@ -43,7 +47,7 @@ function ParameterList({ draft, help }: { draft: Draft; help: string }) {
         return (
           <Field
             label={name}
-            help={parameter.description || undefined}
+            help={source ? `From ${source}.` : parameter.description || undefined}
             aside={
               <>
                 {secrecy}
@@ -149,7 +153,7 @@ function OwnParameters({ group, item }: { group: Item<'group'>; item: Item<'cont
               {...c}
               options={options}
               disabled={!may('edit')}
-              value={group.component.parameterContext?.id ?? ''}
+              value={(fieldsOf(group).parameterContext as { id: string } | null)?.id ?? ''}
               onChange={(id) => attempt(() => bind(group, id))}
             />
             {may('edit') && (

@@ -34,7 +34,7 @@ async function functions(subject: boolean): Promise<Completion[]> {
 async function parameters(groupId: string | undefined): Promise<Completion[]> {
   if (!groupId) return [];
   const { component: group } = await fetchItem({ kind: 'group', id: groupId });
-  const ids = [group.ownParameters?.id, group.parameterContext?.id].filter((id) => id !== undefined);
+  const ids = [...new Set([group.ownParameters?.id, group.parameterContext?.id])].filter((id) => id !== undefined);
   const contexts = await Promise.all(ids.map((id) => fetchItem({ kind: 'context', id })));
   const own = contexts
     .flatMap((context) => context.component.parameters ?? [])
