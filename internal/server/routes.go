@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"penstock/internal/server/editing"
 	"penstock/internal/server/rest"
 	"penstock/internal/server/starter"
 	"penstock/internal/server/status"
@@ -21,6 +22,7 @@ func (s *Server) allRoutes() []rest.Route {
 		status.Routes(reporter),
 		tryout.Routes(s.live),
 		starter.Routes(s.live),
+		editing.Routes(s.live, reporter),
 	)
 	return rest.WithOpenAPI(routes, status.NiFiVersion)
 }

@@ -17,9 +17,6 @@ type Value struct {
 // Values is a JSON object that keeps its order, which matters in a list of columns.
 type Values []Value
 
-// SchemaLike gives the OpenAPI description a type with the same JSON.
-func (Values) SchemaLike() any { return map[string]*string{} }
-
 // MarshalJSON implements json.Marshaler.
 func (v Values) MarshalJSON() ([]byte, error) {
 	return object(v, func(value Value) (string, any) { return value.Name, value.Text }), nil

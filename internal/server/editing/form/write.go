@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"penstock/component"
+	"penstock/internal/lang/units"
 )
 
 // Patch is a change of properties. Those that it does not name stay as they are.
@@ -88,7 +89,7 @@ func (f *Form) apply(patch Patch, present map[string]field, value Value) error {
 		entries, err := parseNested([]byte(text), 1)
 		f.put(x, component.Setting{Entries: entries})
 		return err
-	case !x.Map && x.Default != "" && text == usualSpelling(x.Property, x.Default),
+	case isDefault(x.Property, text),
 		text == "" && x.entry == "" && x.Kind != component.Text && x.Kind != component.Expression, x.Fields != nil:
 		f.remove(x)
 	case x.Kind == component.Service:
@@ -97,6 +98,17 @@ func (f *Form) apply(patch Patch, present map[string]field, value Value) error {
 		f.put(x, component.Setting{Value: text})
 	}
 	return nil
+}
+
+func isDefault(p *component.Property, text string) bool {
+	if p.Map || p.Default == "" {
+		return false
+	}
+	if length, err := units.ParseDuration(text); err == nil && p.Kind == component.Duration {
+		usual, _ := units.ParseDuration(p.Default)
+		return length == usual
+	}
+	return text == usualSpelling(p, p.Default)
 }
 
 var (
@@ -163,4 +175,10 @@ func (f *Form) remove(x field) {
 		}
 	}
 	f.Settings = slices.Delete(f.Settings, i, i+1)
+}
+
+// IsDefault reports whether one of Values says nothing that its type does not.
+func (f *Form) IsDefault(value Value) bool {
+	p, _, err := f.Spec.Place(value.Name)
+	return value.Text == nil || err == nil && isDefault(p, *value.Text)
 }
