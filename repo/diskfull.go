@@ -38,6 +38,15 @@ func (r *Repo) starve() {
 // Intake is how many bytes sources may add. A flow whose sources filled the disk could
 // not empty it, as the steps after them need room for their results.
 func (r *Repo) Intake() int64 {
+	intake := r.Headroom()
+	if intake <= 0 {
+		r.starve()
+	}
+	return intake
+}
+
+// Headroom is Intake for an onlooker: it reclaims nothing.
+func (r *Repo) Headroom() int64 {
 	usage, err := r.fs.GetDiskUsage(r.dir)
 	if err != nil {
 		return math.MaxInt64
@@ -49,9 +58,6 @@ func (r *Repo) Intake() int64 {
 		if !q.ID.Parked() {
 			intake -= q.load.Bytes - q.held.Bytes
 		}
-	}
-	if intake <= 0 {
-		r.starve()
 	}
 	return intake
 }

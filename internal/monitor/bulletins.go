@@ -118,7 +118,7 @@ func (p *poster) Handle(_ context.Context, record slog.Record) error {
 	var details []string
 	var cause string
 	for _, attr := range all.attrs {
-		if value := attr.Value.Resolve().String(); attr.Key == "error" {
+		if value := attr.Value.Resolve().String(); attr.Key == "error" || attr.Key == "problems" {
 			cause = ": " + value
 		} else {
 			details = append(details, attr.Key+" "+value)

@@ -95,10 +95,17 @@ type Reading struct {
 	Sample
 	Time  time.Time
 	meter *Meter
+	// last is fixed, so that all that is read fits together.
+	last tick
 }
 
 // Read takes a sample now.
-func (m *Meter) Read() *Reading { return &Reading{Sample: m.take(), Time: time.Now(), meter: m} }
+func (m *Meter) Read() *Reading {
+	m.mu.RLock()
+	last := m.last
+	m.mu.RUnlock()
+	return &Reading{m.take(), time.Now(), m, last}
+}
 
 // Activity is what some subjects have done together.
 type Activity struct {
@@ -118,11 +125,11 @@ func (r *Reading) Activity(subjects ...Subject) Activity {
 	m := r.meter
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	recently := max(0, m.last-1)
+	recently := max(0, r.last-1)
 	a := Activity{lasted: r.Time.Sub(m.timeOf(recently))}
 	for _, subject := range subjects {
 		now, s := r.values(subject), m.series[subject]
-		a.Window = a.Window.Plus(now.since(s.at(0, m.last-windowTicks+1)))
+		a.Window = a.Window.Plus(now.since(s.at(0, r.last-windowTicks+1)))
 		a.recent = a.recent.Plus(now.since(s.at(0, recently)))
 	}
 	return a
@@ -147,7 +154,7 @@ func (r *Reading) History(subjects ...Subject) (history []Past) {
 	}
 	for i := len(tiers) - 1; i > 0; i-- {
 		step := tiers[i].step
-		from, to := max(0, m.last-tiers[i].span+1), m.last-tiers[i-1].span
+		from, to := max(0, r.last-tiers[i].span+1), r.last-tiers[i-1].span
 		for t := (from + step - 1) / step * step; t <= to && m.timeOf(t).Before(r.Time); t += step {
 			past := Past{Time: m.timeOf(t)}
 			for _, s := range all {

@@ -90,7 +90,7 @@ func (c flowCollector) Collect(out chan<- prometheus.Metric) {
 		emitFill(max(sample.Fill(id, limit)), id.From, id.Relationship, id.To)
 	}
 	for id, traffic := range sample.Queues {
-		if _, emitted := limits[id]; !emitted {
+		if _, emitted := limits[id]; !emitted && (traffic.Queued.Count > 0 || id.Parked() && sample.Processors[id.From] != nil) {
 			emitQueue(traffic, id.From, id.Relationship, id.To)
 		}
 	}

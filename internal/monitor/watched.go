@@ -62,7 +62,7 @@ func (w Watched) Health(reply http.ResponseWriter, _ *http.Request) {
 
 // Ready answers 200 while the flow can take in data.
 func (w Watched) Ready(reply http.ResponseWriter, request *http.Request) {
-	if w.Repo.Intake() <= 0 {
+	if w.Repo.Headroom() <= 0 {
 		http.Error(reply, "the data directory's disk is nearly full", http.StatusServiceUnavailable)
 		return
 	}

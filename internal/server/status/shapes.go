@@ -1,12 +1,7 @@
 package status
 
 import (
-	"fmt"
 	"math"
-	"time"
-
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 
 	"penstock/internal/monitor"
 	"penstock/repo"
@@ -150,25 +145,29 @@ type Entry struct {
 	CanRead bool   `json:"canRead"`
 }
 
-// The elements of a GroupSnapshot's lists.
-type (
-	ProcessorEntry struct {
-		Entry
-		Snapshot *ProcessorSnapshot `json:"processorStatusSnapshot"`
-	}
-	ConnectionEntry struct {
-		Entry
-		Snapshot *ConnectionSnapshot `json:"connectionStatusSnapshot"`
-	}
-	PortEntry struct {
-		Entry
-		Snapshot *PortSnapshot `json:"portStatusSnapshot"`
-	}
-	GroupEntry struct {
-		Entry
-		Snapshot *GroupSnapshot `json:"processGroupStatusSnapshot"`
-	}
-)
+// ProcessorEntry is NiFi's ProcessorStatusSnapshotEntity.
+type ProcessorEntry struct {
+	Entry
+	Snapshot *ProcessorSnapshot `json:"processorStatusSnapshot"`
+}
+
+// ConnectionEntry is NiFi's ConnectionStatusSnapshotEntity.
+type ConnectionEntry struct {
+	Entry
+	Snapshot *ConnectionSnapshot `json:"connectionStatusSnapshot"`
+}
+
+// PortEntry is NiFi's PortStatusSnapshotEntity.
+type PortEntry struct {
+	Entry
+	Snapshot *PortSnapshot `json:"portStatusSnapshot"`
+}
+
+// GroupEntry is NiFi's ProcessGroupStatusSnapshotEntity.
+type GroupEntry struct {
+	Entry
+	Snapshot *GroupSnapshot `json:"processGroupStatusSnapshot"`
+}
 
 // Heading starts the status of one component.
 type Heading struct {
@@ -176,29 +175,33 @@ type Heading struct {
 	StatsLastRefreshed string `json:"statsLastRefreshed"`
 }
 
-// NiFi's ProcessorStatusDTO, ConnectionStatusDTO, PortStatusDTO and ProcessGroupStatusDTO.
-type (
-	Processor struct {
-		Heading
-		Type      string             `json:"type"`
-		RunStatus string             `json:"runStatus"`
-		Snapshot  *ProcessorSnapshot `json:"aggregateSnapshot"`
-	}
-	Connection struct {
-		Heading
-		Ends
-		Snapshot *ConnectionSnapshot `json:"aggregateSnapshot"`
-	}
-	Port struct {
-		Heading
-		RunStatus string        `json:"runStatus"`
-		Snapshot  *PortSnapshot `json:"aggregateSnapshot"`
-	}
-	Group struct {
-		Heading
-		Snapshot *GroupSnapshot `json:"aggregateSnapshot"`
-	}
-)
+// Processor is NiFi's ProcessorStatusDTO.
+type Processor struct {
+	Heading
+	Type      string             `json:"type"`
+	RunStatus string             `json:"runStatus"`
+	Snapshot  *ProcessorSnapshot `json:"aggregateSnapshot"`
+}
+
+// Connection is NiFi's ConnectionStatusDTO.
+type Connection struct {
+	Heading
+	Ends
+	Snapshot *ConnectionSnapshot `json:"aggregateSnapshot"`
+}
+
+// Port is NiFi's PortStatusDTO.
+type Port struct {
+	Heading
+	RunStatus string        `json:"runStatus"`
+	Snapshot  *PortSnapshot `json:"aggregateSnapshot"`
+}
+
+// Group is NiFi's ProcessGroupStatusDTO.
+type Group struct {
+	Heading
+	Snapshot *GroupSnapshot `json:"aggregateSnapshot"`
+}
 
 // Controller is NiFi's ControllerStatusDTO.
 type Controller struct {
@@ -212,35 +215,3 @@ type Controller struct {
 	FileProblems   []string     `json:"fileProblems"`
 	OrphanedQueues []LooseQueue `json:"orphanedQueues"`
 }
-
-// What follows spells values as NiFi does, since scripts parse them.
-
-var english = message.NewPrinter(language.English)
-
-func formatCount(n int64) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return english.Sprint(n)
-}
-
-func formatSize(bytes int64) string {
-	value, unit := float64(bytes), 0
-	for ; value > 1024 && unit < 4; unit++ {
-		value /= 1024
-	}
-	if unit == 0 {
-		return formatCount(bytes) + " bytes"
-	}
-	return english.Sprintf("%v %cB", math.Round(value*100)/100, "KMGT"[unit-1])
-}
-
-func formatLoad(count, bytes int64) string {
-	return formatCount(count) + " (" + formatSize(bytes) + ")"
-}
-
-func formatDuration(d time.Duration) string {
-	return fmt.Sprintf("%02d:%02d:%02d.%03d", d/time.Hour, d/time.Minute%60, d/time.Second%60, d/time.Millisecond%1000)
-}
-
-func formatClock(t time.Time) string { return t.Format("15:04:05 MST") }
