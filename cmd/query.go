@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,8 +19,8 @@ import (
 
 type queryCommand struct {
 	inputFlags
-	to, memory     string
-	writer, tables []string
+	to, memory, dialect string
+	writer, tables      []string
 }
 
 func newQuery() *cobra.Command {
@@ -43,6 +44,7 @@ exit status is 1.`,
 	}
 	c.add(command)
 	c.addOutputFlags(command)
+	command.Flags().StringVar(&c.dialect, "dialect", sqlproc.Dialects[0], "the `DIALECT` of the SQL: "+strings.Join(sqlproc.Dialects, " or "))
 	return command
 }
 
@@ -83,7 +85,7 @@ func (c *queryCommand) prepare(command *cobra.Command, sql string) (func(records
 	if err := errors.Join(writerErr, tablesErr, memoryErr); err != nil {
 		return nil, err
 	}
-	query, err := sqlproc.NewFileQuery(sql, tables...)
+	query, err := sqlproc.NewFileQueryIn(cmp.Or(c.dialect, sqlproc.Dialects[0]), sql, tables...)
 	if err != nil {
 		return nil, unusable(err)
 	}

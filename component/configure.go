@@ -72,6 +72,9 @@ func (s *Spec) Configure(settings []Setting, services Services) (*Config, []*Pro
 			c.set(p, Setting{Value: p.Default})
 		}
 	}
+	for _, check := range c.lateChecks {
+		check()
+	}
 	return c.Config, c.problems
 }
 
@@ -97,6 +100,8 @@ type configurer struct {
 	*Config
 	services Services
 	problems []*Problem
+	// lateChecks wait until every property is set.
+	lateChecks []func()
 }
 
 func (c *configurer) report(key string, line int, err error) {
@@ -134,10 +139,20 @@ func (c *configurer) setMap(p *Property, setting Setting) {
 		}
 		if err != nil {
 			c.report(p.Key+"."+entry.Key, entry.Line, err)
+		} else if p.CheckEntry != nil {
+			c.checkLater(p, entry, value)
 		}
 		entries = append(entries, Entry{Name: entry.Key, Value: value})
 	}
 	c.values[p.Key] = entries
+}
+
+func (c *configurer) checkLater(p *Property, entry Setting, value any) {
+	c.lateChecks = append(c.lateChecks, func() {
+		if err := p.CheckEntry(c.Config, Entry{Name: entry.Key, Value: value}); err != nil {
+			c.report(p.Key+"."+entry.Key, entry.Line, err)
+		}
+	})
 }
 
 func (c *configurer) fields(p *Property, entry Setting) *Config {

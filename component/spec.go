@@ -90,6 +90,8 @@ type Property struct {
 	Fields []Property
 	// Check further validates a value that has its Kind.
 	Check func(value string) error
+	// CheckEntry validates an entry of a Map whose meaning depends on other properties. Those that are invalid are unset.
+	CheckEntry func(*Config, Entry) error
 }
 
 // ChoiceNames lists the usual spelling of each choice.

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"penstock/component"
 	"penstock/internal/lang/expr"
+	"penstock/internal/lang/suggest"
 	"penstock/records"
 	"penstock/records/recordio"
 	"penstock/sqlproc/internal/query"
@@ -23,12 +26,21 @@ type FileQuery struct {
 	Print func(out io.Writer, result *io.SectionReader) error
 
 	template *query.Template
+	dialect  query.Dialect
 	tables   tables
 }
 
 // NewFileQuery checks sql, which may use ReferenceTable services under their names. It has no attributes to draw on, so ${} is not special in it.
 func NewFileQuery(sql string, services ...component.Entry) (*FileQuery, error) {
-	template, err := query.Compile(&expr.Template{Parts: []expr.Part{{Text: sql}}})
+	return NewFileQueryIn(Dialects[0], sql, services...)
+}
+
+// NewFileQueryIn is NewFileQuery for one of Dialects.
+func NewFileQueryIn(dialect, sql string, services ...component.Entry) (*FileQuery, error) {
+	if !slices.Contains(Dialects, dialect) {
+		return nil, fmt.Errorf("there is no dialect %q; %s", dialect, suggest.Hint(dialect, Dialects))
+	}
+	template, err := query.Compile(&expr.Template{Parts: []expr.Part{{Text: sql}}}, query.Dialect(dialect))
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +48,8 @@ func NewFileQuery(sql string, services ...component.Entry) (*FileQuery, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &FileQuery{Notes: io.Discard, Print: PrintAsItIs, template: template, tables: named}, template.Check(query.Setting{Tables: named.outlines()})
+	q := &FileQuery{Notes: io.Discard, Print: PrintAsItIs, template: template, dialect: query.Dialect(dialect), tables: named}
+	return q, template.Check(query.Setting{Tables: named.outlines()})
 }
 
 // ReplaceTables lets sql call FLOWFILE, or a subquery of it, by other names, which are given in lower case.
@@ -67,7 +80,7 @@ func (q *FileQuery) Run(ctx context.Context, open recordio.Opener, reader record
 	t.openDB(scratch, memory)
 	defer t.close()
 	none := &component.FlowFile{}
-	t.alone, t.services = none, q.tables
+	t.alone, t.services, t.dialect = none, q.tables, q.dialect
 	statements, renderErr := t.render(nil, none)
 	source, readerErr := recordio.FileSource(reader, open)
 	writer, writerErr := t.WriterFor(none)

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"penstock/component"
-	"penstock/internal/lang/expr"
 	"penstock/records"
 	"penstock/sqlproc/internal/query"
 )
@@ -14,7 +13,11 @@ const (
 	routeAttribute = "QueryRecord.Route"
 	unmatched      = "unmatched"
 	unmatchedKey   = "route_unmatched_records"
+	dialectKey     = "sql_dialect"
 )
+
+// Dialects names the kinds of SQL that a query can be written in. The first is the default.
+var Dialects = []string{string(query.DuckDB), string(query.NiFi)}
 
 // QueryRecord declares QueryRecord.
 var QueryRecord = &component.Spec{
@@ -29,13 +32,14 @@ var QueryRecord = &component.Spec{
 		{
 			Key: "queries", Kind: component.Expression, Map: true, Routes: true, Required: true,
 			Help: "A SELECT statement for each relationship.",
-			Check: func(sql string) error {
-				source, err := expr.Compile(sql)
-				if err == nil {
-					_, err = query.Compile(source)
-				}
+			CheckEntry: func(config *component.Config, entry component.Entry) error {
+				_, err := compileQuery(config, entry)
 				return err
 			},
+		},
+		{
+			Key: dialectKey, Kind: component.Choice, Default: string(query.DuckDB), Choices: Dialects,
+			Help: "Whose SQL the queries are in. With [`nifi`](../sql-nifi.md), a query written for NiFi gives NiFi's answers.",
 		},
 		{Key: "tables", Kind: component.Service, Role: tableRole, Map: true, Help: "A ReferenceTable for each name that the queries may use as a table."},
 		{
@@ -84,8 +88,12 @@ func newQueryRecord(config *component.Config) (component.Processor, error) {
 		q.labels = append(q.labels, newLabels(fm.writer, component.Attribute{Name: routeAttribute, Value: r.name}))
 	}
 	q.transformer = newTransformer(fm, routes, config.Bool(zeroRecordsProperty.Key))
-	q.services, q.tallies = named, tallies
+	q.services, q.tallies, q.dialect = named, tallies, query.Dialect(config.Text(dialectKey))
 	return q, nil
+}
+
+func compileQuery(config *component.Config, entry component.Entry) (*query.Template, error) {
+	return query.Compile(entry.Value.(*component.Template), query.Dialect(config.Text(dialectKey)))
 }
 
 // checkedRoutes reports every query that could not run.
@@ -96,7 +104,7 @@ func checkedRoutes(config *component.Config, reader records.Reader, named tables
 	}
 	var problems []error
 	for _, entry := range config.Entries("queries") {
-		template, err := query.Compile(entry.Value.(*component.Template))
+		template, err := compileQuery(config, entry)
 		if entry.Name == unmatched && config.Bool(unmatchedKey) {
 			err = errors.New("is the relationship of " + unmatchedKey + "; choose another name")
 		} else if err == nil {

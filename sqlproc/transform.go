@@ -20,7 +20,8 @@ import (
 // This file has what is common; large.go and small.go have the two ways to run.
 type transformer struct {
 	*formats
-	routes []route
+	routes  []route
+	dialect query.Dialect
 	// keepEmpty asks for results with no records too.
 	keepEmpty bool
 	// onAbsent hears of a field that a query uses and no record has. If it is nil, that is an error.
@@ -123,7 +124,9 @@ func (t *transformer) plan(lane int, r *route, sql string, schema *records.Schem
 	if t.planners[lane] == nil {
 		db, err := t.db()
 		if err == nil {
-			t.planners[lane], err = query.NewPlanner(db, query.Options{Lenient: t.onAbsent != nil, Typed: t.writer.Typed(), Attribute: t.attribute, Tables: t.tables})
+			t.planners[lane], err = query.NewPlanner(db, query.Options{
+				Dialect: t.dialect, Lenient: t.onAbsent != nil, Typed: t.writer.Typed(), Attribute: t.attribute, Tables: t.tables,
+			})
 		}
 		if err != nil {
 			return plan{}, component.Outage(err)

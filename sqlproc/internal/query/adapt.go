@@ -25,7 +25,7 @@ func (t *table) adapt(rowWise bool) *edits {
 		if r.lookup != nil {
 			continue
 		}
-		if at, intoJSON := t.resolve(r); at != nil && !intoJSON && rowWise && wantsText(at, r) {
+		if at, intoJSON := t.resolve(r); at != nil && !intoJSON && rowWise && t.readsByUse(r) && wantsText(at, r) {
 			inferred[at] = *at
 			t.asText[at] = t.asText[at] || r.use == useText
 		} else if at != nil && at.Kind == records.Null && r.use == useList {
@@ -36,13 +36,15 @@ func (t *table) adapt(rowWise bool) *edits {
 		*at = was.AsText()
 	}
 	e, done := t.edit(), map[int]bool{}
-	t.adaptOrder(e, done)
+	if t.dialect != NiFi {
+		t.adaptOrder(e, done)
+	}
 	for i := range t.references {
 		r := &t.references[i]
 		at, intoJSON := t.resolve(r)
 		first, last, written := t.extent(r)
 		// The tree repeats the subject of a CASE for each WHEN.
-		if !written || done[first] {
+		if _, retyped := inferred[at]; !written || done[first] || !retyped && !t.readsByUse(r) {
 			continue
 		}
 		done[first] = true

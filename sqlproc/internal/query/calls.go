@@ -23,12 +23,12 @@ func isLoose(n node) bool {
 }
 
 // checkCall refuses a call of Penstock's own functions that cannot work.
-func checkCall(c code, call node) error {
+func checkCall(c code, dialect Dialect, call node) error {
 	name, arguments := duck.Fold(call.text("function_name")), call.list("children")
 	at := c.tokenAt(call.number("query_location"))
 	plain := call["schema"] == nil && (c.is(at, name) || c.is(at, duck.QuoteName(name))) && c.is(at+1, "(") && !c.is(at-1, ".")
 	switch {
-	case strings.HasPrefix(name, "penstock_"):
+	case strings.HasPrefix(name, "penstock_") && dialect != NiFi: // a translation has only calls of its own making
 		return fmt.Errorf("there is no function %s", name)
 	case name == attributeFunction && (!plain || len(arguments) != 1):
 		return errors.New("attribute takes the name of one attribute, as in attribute('filename')")

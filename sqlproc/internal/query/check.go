@@ -33,8 +33,12 @@ func (t *Template) Check(setting Setting) error {
 		return nil
 	}
 	sql, _ := t.render(func(i int) (string, error) { return t.quote(i, holeSample), nil })
+	sql, err := t.dialect.translate(sql, setting.Schema, setting.Tables)
+	if err != nil {
+		return err
+	}
 	return withChecker(func(conn *duck.Conn) error {
-		s, err := newStatement(conn, sql, setting.Tables)
+		s, err := newStatement(conn, t.dialect, sql, setting.Tables)
 		if err != nil {
 			return err
 		}

@@ -20,6 +20,7 @@ const keptPlans = 128
 
 // Options are the same for all of a Planner's plans.
 type Options struct {
+	Dialect Dialect
 	// Lenient makes a field that records may lack null where none has it.
 	Lenient bool
 	// Typed says that the result's format tells text from numbers. If not, a column
@@ -43,9 +44,12 @@ func NewPlanner(db *duck.DB, options Options) (*Planner, error) {
 
 // Plan binds sql to a schema. The plan is good until Clear.
 func (pl *Planner) Plan(sql string, schema *records.Schema) (p *Plan, err error) {
+	if sql, err = pl.options.Dialect.translate(sql, schema, pl.options.Tables); err != nil {
+		return nil, err
+	}
 	s := pl.statements[sql]
 	if s == nil {
-		if s, err = newStatement(pl.conn, sql, pl.options.Tables); err != nil {
+		if s, err = newStatement(pl.conn, pl.options.Dialect, sql, pl.options.Tables); err != nil {
 			return nil, err
 		}
 		pl.statements[sql] = s

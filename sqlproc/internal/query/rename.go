@@ -11,7 +11,7 @@ import (
 // What cannot be parsed is returned as it is, for Compile to say why.
 func ReplaceTables(sql, with string, names ...string) string {
 	_ = withChecker(func(conn *duck.Conn) error {
-		root, err := parse(conn, sql, func(string) bool { return false })
+		root, err := parse(conn, DuckDB, sql, func(string) bool { return false })
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,8 @@ type statement struct {
 	code
 	*usage
 	*lookups
+	// dialect is what it was translated from.
+	dialect   Dialect
 	available Tables
 	// joined are the reference tables whose columns a row-wise statement adds to those of FLOWFILE.
 	joined []*lookup
@@ -29,13 +31,16 @@ type statement struct {
 	computedOn map[string]bool
 }
 
-func newStatement(conn *duck.Conn, sql string, tables Tables) (*statement, error) {
-	root, err := parse(conn, sql, func(string) bool { return false })
+func newStatement(conn *duck.Conn, dialect Dialect, sql string, tables Tables) (*statement, error) {
+	root, err := parse(conn, dialect, sql, func(string) bool { return false })
 	if err != nil {
 		return nil, err
 	}
 	l := newLookups(root, tables)
-	s := &statement{code: newCode(sql), usage: newUsage(root, l.owners), lookups: l, available: tables, items: root.list("select_list"), computedOn: map[string]bool{}}
+	s := &statement{
+		code: newCode(sql), usage: newUsage(root, l.owners), lookups: l, dialect: dialect,
+		available: tables, items: root.list("select_list"), computedOn: map[string]bool{},
+	}
 	// It is going to be put in parentheses.
 	for s.is(0, ";") {
 		s.tokens = s.tokens[1:]
@@ -44,7 +49,7 @@ func newStatement(conn *duck.Conn, sql string, tables Tables) (*statement, error
 		s.tokens = s.tokens[:len(s.tokens)-1]
 	}
 	if plainer, changed := s.withoutUsing(); changed {
-		return newStatement(conn, plainer, tables)
+		return newStatement(conn, dialect, plainer, tables)
 	}
 	s.classify(root)
 	for i := range s.references {

@@ -18,7 +18,8 @@ import (
 // Template is a statement with ${} holes. A value put in a hole is always
 // quoted for the place, so it can never become SQL.
 type Template struct {
-	parts []expr.Part
+	dialect Dialect
+	parts   []expr.Part
 	// places has an entry for each part that is a hole.
 	places []place
 	// tables are the names that it takes for reference tables.
@@ -66,8 +67,8 @@ func withChecker(use func(*duck.Conn) error) error {
 }
 
 // Compile checks that source is one SELECT that reads nothing but tables.
-func Compile(source *expr.Template) (*Template, error) {
-	t := &Template{parts: source.Parts, places: make([]place, len(source.Parts))}
+func Compile(source *expr.Template, dialect Dialect) (*Template, error) {
+	t := &Template{dialect: dialect, parts: source.Parts, places: make([]place, len(source.Parts))}
 	if err := t.placeHoles(); err != nil {
 		return nil, err
 	}
@@ -84,7 +85,11 @@ func (t *Template) analyse(conn *duck.Conn) error {
 		holes[name] = i
 		return "($" + name + ")", nil
 	})
-	root, err := parse(conn, sample, func(parameter string) bool { _, ours := holes[parameter]; return ours })
+	sample, err := t.dialect.translate(sample, nil, nil)
+	if err != nil {
+		return err
+	}
+	root, err := parse(conn, t.dialect, sample, func(parameter string) bool { _, ours := holes[parameter]; return ours })
 	if err != nil {
 		return err
 	}

@@ -94,7 +94,7 @@ func isColumn(n node) bool { return n.text("class") == "COLUMN_REF" }
 var errNotOneSelect = errors.New("a query must be exactly one SELECT statement (a PIVOT needs its IN list)")
 
 // parse returns the query node of sql, if that is safe to run.
-func parse(conn *duck.Conn, sql string, knownParameter func(string) bool) (node, error) {
+func parse(conn *duck.Conn, dialect Dialect, sql string, knownParameter func(string) bool) (node, error) {
 	if strings.ContainsRune(sql, 0) {
 		return nil, errors.New("the query has a NUL character")
 	}
@@ -119,7 +119,7 @@ func parse(conn *duck.Conn, sql string, knownParameter func(string) bool) (node,
 		}
 	}
 	root := statements[0].child("node")
-	return root, checkReach(newCode(sql), root)
+	return root, checkReach(newCode(sql), dialect, root)
 }
 
 func syntaxError(sql string, tree node) error {
@@ -147,12 +147,12 @@ func definedTables(root node) map[string]bool {
 }
 
 // checkReach refuses what would reach beyond the tables. Template.Check sees whether those exist.
-func checkReach(c code, root node) (err error) {
+func checkReach(c code, dialect Dialect, root node) (err error) {
 	tables := definedTables(root)
 	root.visit(func(n node) {
 		switch n.text("type") {
 		case "FUNCTION":
-			err = cmp.Or(err, checkCall(c, n))
+			err = cmp.Or(err, checkCall(c, dialect, n))
 		case "BASE_TABLE":
 			if name := n.text("table_name"); !tables[duck.Fold(name)] && !duck.IsTableName(name) || n.text("schema_name") != "" {
 				err = fmt.Errorf("there is no table %q, and a query cannot read files; the records are in FLOWFILE, and other files can be reference tables", name)
