@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"penstock/internal/flow"
 	"penstock/internal/nifi"
 	"penstock/internal/vault"
+	"penstock/repo"
 )
 
 // outputFlags say where a converted flow goes.
@@ -114,25 +114,25 @@ func isNiFi(path string) bool {
 	return nifi.Recognises(start)
 }
 
+// restore returns the secrets that it has put back, by their keys.
+func restore(imported *nifi.Imported) map[string]string {
+	secrets := map[string]string{}
+	imported.Restore(func(secret string) string {
+		key := vault.NewKey()
+		secrets[key] = secret
+		return key
+	})
+	return secrets
+}
+
 // loadNiFi runs a NiFi file as it is, with the passwords that it holds.
 func (l *flowLoader) loadNiFi(command *cobra.Command, path string, overrides map[string]string) (*flow.Graph, error) {
 	imported, err := importFile(command, path, l.registry)
 	if err != nil {
 		return nil, err
 	}
-	var secrets []string
-	imported.Restore(func(secret string) (key string) {
-		secrets = append(secrets, secret)
-		return fmt.Sprint(len(secrets) - 1)
-	})
-	found := func(key string) (string, error) {
-		for n, secret := range secrets {
-			if key == fmt.Sprint(n) {
-				return secret, nil
-			}
-		}
-		return "", fs.ErrNotExist
-	}
+	secrets := restore(imported)
+	found := func(key string) (string, error) { return secrets[key], nil }
 	graph, problems := flow.Builder{Registry: l.registry, Overrides: overrides, Stored: found}.Build(imported.Flow)
 	fmt.Fprintf(command.ErrOrStderr(), "%s is a NiFi flow; 'penstock import' makes a flow file of it, and reports what behaves differently.\n", path)
 	if len(problems) == 0 && !imported.Report.Complete {
@@ -157,16 +157,17 @@ func importOnce(command *cobra.Command, path, data string, registry *component.R
 	if err != nil {
 		return "", err
 	}
-	secrets := map[string]string{}
-	imported.Restore(func(secret string) string {
-		key := vault.NewKey()
-		secrets[key] = secret
-		return key
-	})
+	secrets := restore(imported)
 	if imported.Report.Lossy {
 		nifi.Stop(&imported.Flow.Group)
 	}
-	if err = os.MkdirAll(data, 0o700); err == nil {
+	if !repo.Exists(data) {
+		var made *repo.Repo
+		if made, err = repo.Open(command.Context(), data, repo.Options{}); err == nil {
+			err = made.Close()
+		}
+	}
+	if err == nil {
 		err = vault.At(data).Put(secrets)
 	}
 	if err == nil {

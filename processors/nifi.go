@@ -58,7 +58,7 @@ var origins = map[string]*origin.Origin{
 		origin.Named("ignore_leading_trailing_whitespace", "Ignore Leading/Trailing Whitespace"), origin.Own("maximum_buffer_size", "failure"),
 	),
 	"UpdateAttribute": origin.Of("processors.attributes.UpdateAttribute", "nifi-update-attribute-nar",
-		origin.Tuning("Cache Value Lookup Cache Size|canonical-value-lookup-cache-size"),
+		origin.Tuning("Cache Value Lookup Cache Size|canonical-value-lookup-cache-size", "uuid"),
 		origin.UsedIf("stateful_variables_initial_value", "store_state", "store_state_locally"),
 		origin.Spelt("store_state", "Do not store state", "Store state locally"), origin.Own("failure"),
 	),

@@ -136,7 +136,7 @@ func (s *scope) checkRelationships(c *Component, node *Node, relationships []com
 		if node.Exits[r.Name] = (&Exit{Parks: r.Unrouted == component.Parks}); r.Unrouted != component.MustRoute {
 			continue
 		}
-		if c.Junction == OutputPort { // of the flow itself, which is reported
+		if c.Junction == OutputPort || c.Junction != nil && c.State == Stopped { // the first is reported, and before the second FlowFiles wait
 			continue
 		} else if c.Junction != nil {
 			s.add(c.Line, node.Key, "this %s leads nowhere; name a processor, or write %s", c.Junction.Type, Drop)

@@ -41,7 +41,7 @@ func (s *scope) connectAll() {
 			if node.Exits[component.Success] != nil {
 				continue
 			}
-			if node.Exits[component.Success] = (&Exit{Parks: true}); child.state != Disabled {
+			if node.Exits[component.Success] = (&Exit{Parks: true}); child.state != Disabled && node.Component.State == Running {
 				done := s.blame(node.Component)
 				s.add(g.Line, subject, "output port %s has no route; add routes: {%s: PROCESSOR}, or {%s: %s} to discard it", port, port, port, Drop)
 				done()

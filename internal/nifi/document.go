@@ -97,6 +97,9 @@ type extension struct {
 	Annotation  string                `json:"annotationData,omitempty"`
 	Bulletins   string                `json:"bulletinLevel,omitempty"`
 	*running
+
+	// notes say what an upgrade has changed.
+	notes string
 }
 
 // running is what only a processor has.

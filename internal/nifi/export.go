@@ -23,6 +23,9 @@ type exporter struct {
 	// contextNames are those that are taken, and usedContexts those that a group in the export has.
 	contextNames keys
 	usedContexts []string
+	// adopter, if set, is given the services from around the export.
+	adopter *group
+	lent    map[*flow.Component]bool
 }
 
 // frame is a group as it is exported.
@@ -42,8 +45,22 @@ type frame struct {
 	parking *port
 }
 
-// Export writes a flow as a definition for NiFi 2, without secrets. With the keys of groups, each inside the last, it writes only that group.
-func Export(f *flow.Flow, registry *component.Registry, groups ...string) ([]byte, *Report) {
+// Export writes a flow as a definition for NiFi 2, without secrets.
+func Export(f *flow.Flow, registry *component.Registry) ([]byte, *Report) {
+	return Part{}.Export(f, registry)
+}
+
+// Part is a group of a flow.
+type Part struct {
+	// Groups are the keys that lead to it.
+	Groups []string
+	// OuterServices takes along the services around it that it uses.
+	OuterServices bool
+}
+
+// Export writes only that group.
+func (p Part) Export(f *flow.Flow, registry *component.Registry) ([]byte, *Report) {
+	groups := p.Groups
 	x := &exporter{document: document{EncodingVersion: "1.0"}, flow: f, registry: registry, report: newReport(), contextNames: keys{}}
 	for _, c := range f.Contexts {
 		x.contextNames[c.Name] = 1
@@ -55,6 +72,9 @@ func Export(f *flow.Flow, registry *component.Registry, groups ...string) ([]byt
 			top.outside = true
 			top = x.frame(top.from.Groups[at], top)
 		}
+	}
+	if p.OuterServices {
+		x.adopter, x.lent = top.to, map[*flow.Component]bool{}
 	}
 	if top.fill(); len(groups) > 0 && (top.to.Own.Context == "" || top.to.Own.StandIn) {
 		top.to.Own.Context, top.to.Own.StandIn = top.to.Context, false // what it inherits must come along
@@ -203,12 +223,23 @@ func (f *frame) serviceID(name string) string {
 	for at := f; at != nil; at = at.parent {
 		if n := slices.IndexFunc(at.from.Services, func(c *flow.Component) bool { return c.Key == name }); n >= 0 {
 			if at.outside {
-				at.refer(at.from.Services[n])
+				at.lend(at.from.Services[n])
 			}
 			return at.id(serviceKind, name)
 		}
 	}
 	return ""
+}
+
+// lend provides a service to the group inside this one that is exported.
+func (f *frame) lend(c *flow.Component) {
+	if f.adopter == nil || c.Unsupported == external {
+		f.refer(c)
+	} else if !f.lent[c] {
+		f.lent[c] = true
+		e, _ := f.extension(c, serviceKind)
+		e.Group, f.adopter.Services = f.adopter.ID, append(f.adopter.Services, e)
+	}
 }
 
 func (x *exporter) addContext(from *flow.Context) *own {

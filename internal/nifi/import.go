@@ -24,11 +24,24 @@ type Imported struct {
 // Import reads a flow definition, a template, or the flow.json.gz or flow.xml.gz of a whole NiFi.
 // It connects to nothing, and gives an error only for a file that cannot be read.
 func Import(source io.Reader, registry *component.Registry) (*Imported, error) {
+	return (*Into)(nil).Import(source, registry)
+}
+
+// Into is the place in a running flow that a file is uploaded to.
+type Into struct {
+	// Name, if set, replaces that of the file's top group.
+	Name string
+	// Services has the key of each service that is visible there, by its name.
+	Services map[string]string
+}
+
+// Import gives a flow whose only group holds all, and which takes no secret from the server's environment or files.
+func (into *Into) Import(source io.Reader, registry *component.Registry) (*Imported, error) {
 	d, err := read(source)
 	if err != nil {
 		return nil, err
 	}
-	i := &importer{Imported: Imported{Flow: &flow.Flow{}, Report: newReport(), Found: map[string]string{}}, document: d, registry: registry}
+	i := &importer{Imported: Imported{Flow: &flow.Flow{}, Report: newReport(), Found: map[string]string{}}, document: d, registry: registry, into: into}
 	i.run()
 	return &i.Imported, nil
 }
@@ -37,12 +50,16 @@ type importer struct {
 	Imported
 	*document
 	registry *component.Registry
+	// into is nil unless the file is uploaded.
+	into *Into
 
 	root *scope
 	// serviceKeys are unique in the whole flow, so that no service hides another.
 	serviceKeys keys
 	// serviceUsed has the services that something refers to.
 	serviceUsed map[*flow.Component]bool
+	// outer has the placeholders for services of the flow that the file is uploaded to.
+	outer map[*flow.Component]bool
 	// attributes has the names that some processor may give to an attribute.
 	attributes map[string]bool
 	parameters
@@ -69,22 +86,36 @@ type scope struct {
 func (i *importer) run() {
 	top := i.Contents
 	i.Flow.Name, i.Flow.Comment = strings.TrimSpace(top.Name), strings.TrimSpace(top.Comments)
-	if len(top.Inputs)+len(top.Outputs) > 0 {
+	if i.into != nil {
+		top.Name, i.Contents = cmp.Or(i.into.Name, top.Name), &group{item: item{Own: top.Own}, Groups: []*group{top}}
+		if top.Own != nil {
+			i.Contents.Own, top.Own.Key, top.Own.ID = &own{}, "", ""
+		}
+	} else if len(top.Inputs)+len(top.Outputs) > 0 {
 		i.Report.add(Differs, "", "The ports of the top group need a group around it, which was added. Route to and from them there.")
-		top.Comments, top.Position, i.Contents = "", nil, &group{Groups: []*group{top}}
+		top.Comments, top.Position, i.Contents = "", &point{}, &group{Groups: []*group{top}}
 	}
 	for _, name := range i.outside {
 		i.Report.add(Differs, name, "Not imported, as it is no part of the flow: a stored template, a reporting task, a rule, a parameter provider, or a service of those.")
 	}
-	i.serviceKeys, i.serviceUsed, i.attributes = keys{}, map[*flow.Component]bool{}, map[string]bool{}
+	i.serviceKeys, i.attributes, i.serviceUsed, i.outer = keys{}, map[string]bool{}, map[*flow.Component]bool{}, map[*flow.Component]bool{}
+	for _, key := range cmp.Or(i.into, &Into{}).Services {
+		i.serviceKeys[key] = 1
+	}
 	i.importContexts()
 	i.Contents.walk(i.modernise)
 	i.root = i.declare(i.Contents, &i.Flow.Group, nil)
 	i.root.each((*scope).fill)
 	i.root.each((*scope).restUnusedServices)
+	i.root.each((*scope).stopDeadEnds)
 	i.settleParameters()
 	i.Report.Lossy = slices.ContainsFunc(i.Report.Findings, func(f *Finding) bool { return f.Kind == NotHonoured })
 	i.validate()
+	if i.into != nil {
+		g := i.Flow.Groups[0]
+		own := slices.DeleteFunc(i.Flow.Services, func(c *flow.Component) bool { return i.outer[c] })
+		g.Services, g.Parameters, i.Flow.Services, i.Flow.Parameters = append(g.Services, own...), append(g.Parameters, i.Flow.Parameters...), nil, nil
+	}
 }
 
 func (s *scope) each(visit func(*scope)) {
@@ -229,6 +260,18 @@ func (s *scope) restUnusedServices() {
 		if c := s.to.Services[n]; !s.serviceUsed[c] && e.Own == nil && c.Unsupported == "" {
 			c.State = flow.Disabled
 			s.Report.add(Differs, s.name(c), "Nothing uses the service, so it is disabled.")
+		}
+	}
+}
+
+// stopDeadEnds lets FlowFiles wait before a funnel or port that leads nowhere, as they do in NiFi.
+func (s *scope) stopDeadEnds() {
+	for _, c := range s.to.Processors {
+		onward := len(c.Routes) > 0 || c.Junction == flow.OutputPort && slices.ContainsFunc(s.to.Routes, func(r flow.Route) bool { return r.Relationship == c.Key })
+		// The canvas has no way to start a funnel.
+		if c.Junction != nil && !onward && c.State == flow.Running && s.from.Own == nil && (s.into == nil || c.Junction != flow.Funnel) {
+			c.State = flow.Stopped
+			s.Report.add(Unfinished, s.name(c), "Leads nowhere, so it is stopped and FlowFiles wait before it. Give it a route, and remove its state.")
 		}
 	}
 }

@@ -75,7 +75,9 @@ func (s *scope) configure(e *extension, c *flow.Component, isProcessor bool) *co
 		}
 		return nil
 	}
-	c.Type = spec.Type
+	if c.Type = spec.Type; e.notes != "" {
+		s.Report.add(Differs, s.name(c), "%s", e.notes)
+	}
 	m := &mapping{scope: s, e: e, c: c, spec: spec, origin: originOf(spec), values: origin.Values{}, entries: map[string][]component.Setting{}}
 	m.place()
 	if e.Own == nil {
@@ -109,6 +111,11 @@ func (s *scope) service(id, role string, needed bool) *flow.Component {
 	it := item{ID: id, Name: role}
 	if named >= 0 {
 		it.Name, it.Own = s.External[named].Name, s.External[named].Own
+	}
+	if key := cmp.Or(s.into, &Into{}).Services[it.Name]; key != "" && named >= 0 {
+		c := &flow.Component{Key: key, ID: key, State: flow.Running, Unsupported: external}
+		s.Flow.Services, s.root.services[id], s.outer[c] = append(s.Flow.Services, c), c, true
+		return c
 	}
 	c := s.component(it, s.serviceKeys, "service", s.root.services)
 	if c.Unsupported = external; it.Own != nil {
@@ -157,7 +164,7 @@ func (m *mapping) place() {
 	for _, one := range m.e.Properties {
 		p, entry := locate(m.spec, one.name)
 		switch absent := m.origin.Absent(one.name); {
-		case absent != nil && (p == nil || entry != ""):
+		case absent != nil && (p == nil || entry != "" && (strings.ContainsAny(one.name, " -") || one.name == absent.Name)):
 			m.values[absent.Name] = one.value
 		case p == nil:
 			m.values[one.name] = one.value
@@ -232,6 +239,9 @@ func (m *mapping) write() {
 			}
 			c.Properties = append(c.Properties, component.Setting{Key: p.Key, Value: value})
 		default:
+			if p.Key == "date_format" || p.Key == "timestamp_format" {
+				value = m.calendarYear(c, value)
+			}
 			c.Properties = append(c.Properties, component.Setting{Key: p.Key, Value: m.value(c, p.Key, value, p, p.Sensitive)})
 		}
 	}

@@ -86,13 +86,17 @@ func (r *Report) Format(kinds ...Kind) string {
 	return out.String()
 }
 
-// withdraw removes a subject, and the findings that had no other.
-func (r *Report) withdraw(kind Kind, subject string) {
+// withdraw removes subjects, and the findings that had no other.
+func (r *Report) withdraw(kind Kind, names ...string) {
+	named := func(subject string) bool { return slices.Contains(names, subject) }
 	r.Findings = slices.DeleteFunc(r.Findings, func(f *Finding) bool {
-		if f.Kind != kind || !slices.Contains(f.Subjects, subject) {
+		if f.Kind != kind || !slices.ContainsFunc(f.Subjects, named) {
 			return false
 		}
-		f.Subjects = slices.DeleteFunc(f.Subjects, func(other string) bool { return other == subject })
+		f.Subjects = slices.DeleteFunc(f.Subjects, named)
 		return len(f.Subjects) == 0
 	})
 }
+
+// Note adds a difference.
+func (r *Report) Note(subject, message string) { r.add(Differs, subject, "%s", message) }

@@ -39,8 +39,9 @@ func (i *importer) modernise(g *group) {
 			u.oldSettings()
 		}
 		if successor := simpleName(e.Type); successor != name {
-			i.Report.add(Differs, cmp.Or(e.Name, name), "%s", strings.Join(append([]string{name + " is now " + successor + "."}, u.notes...), " "))
+			u.notes = slices.Insert(u.notes, 0, name+" is now "+successor+".")
 		}
+		e.notes = strings.Join(u.notes, " ")
 	}
 }
 
@@ -98,6 +99,10 @@ func (u *upgrade) oldSettings() {
 		var user properties
 		p.move(&user, "Kerberos Principal", "Kerberos Keytab", "Kerberos Password")
 		p.add("kerberos-user-service", u.service(map[bool]string{true: "KerberosKeytabUserService", false: "KerberosPasswordUserService"}[user.get("Kerberos Keytab") != ""], user))
+	}
+	if name == "ListenHTTP" && p.get("Record Reader") != "" {
+		u.follow("success", "ConvertRecord", "records", "Record Reader", "Record Writer")
+		u.notes = append(u.notes, "A ConvertRecord after it reads the records, so a request with bad ones is accepted, and then fails there.")
 	}
 	if name == "GetHDFS" {
 		if interval := p.take("Polling Interval"); interval != "" && !isZero(interval) && isZero(u.Period) {
@@ -179,19 +184,24 @@ func getHTTP(u *upgrade) {
 	u.Properties.add("Follow Redirects", cmp.Or(u.Properties.take("Follow Redirects"), "false"))
 	u.notes = append(u.notes, "It fetches at each run, also what has not changed, and an UpdateAttribute after it sets the filename.")
 
+	u.follow("Response", "UpdateAttribute", "filename", "Filename>filename")
+}
+
+// follow puts a processor between a source and all that it leads to, and moves properties there.
+func (u *upgrade) follow(relationship, class, job string, moved ...string) {
 	at := *cmp.Or(u.Position, &point{})
-	naming := &extension{
-		item: item{ID: u.ID + " filename", Name: cmp.Or(u.Name, "GetHTTP") + " filename", Position: &point{at.X + 400, at.Y}, State: u.State},
-		Type: "UpdateAttribute", running: &running{Terminated: u.Terminated},
+	next := &extension{
+		item: item{ID: u.ID + " " + job, Name: u.Name + " " + job, Position: &point{at.X + 400, at.Y}, State: u.State},
+		Type: class, running: &running{Terminated: u.Terminated},
 	}
-	u.Properties.move(&naming.Properties, "Filename>filename")
+	u.Properties.move(&next.Properties, moved...)
 	for _, c := range u.in.Connections {
 		if u.leaves(c) {
-			c.Source.ID = naming.ID
+			c.Source.ID = next.ID
 		}
 	}
-	u.Terminated, u.Retried, u.in.Processors = nil, nil, append(u.in.Processors, naming)
-	u.in.Connections = append(u.in.Connections, &connection{Source: end{ID: u.ID}, Destination: end{ID: naming.ID}, Relationships: []string{"Response"}})
+	u.Terminated, u.Retried, u.in.Processors = nil, nil, append(u.in.Processors, next)
+	u.in.Connections = append(u.in.Connections, &connection{Source: end{ID: u.ID}, Destination: end{ID: next.ID}, Relationships: []string{relationship}})
 }
 
 func postHTTP(u *upgrade) {

@@ -1,7 +1,6 @@
 package nifi
 
 import (
-	"cmp"
 	"os"
 	"regexp"
 	"strings"
@@ -84,7 +83,12 @@ func (s *scope) value(c *flow.Component, name, value string, p *component.Proper
 	case s.Contents.Own == nil && p.Kind != component.Regexp && !p.Routes:
 		value = s.withoutPasswords(value, c.Key, takesSecrets)
 	}
-	value = s.references(value, p, takesSecrets)
+	if value = s.references(value, p, takesSecrets); p.Kind == component.Expression && s.Contents.Own == nil {
+		value = datePattern.ReplaceAllStringFunc(value, func(call string) string {
+			open := strings.IndexAny(call, `'"`) + 1
+			return call[:open] + s.calendarYear(c, call[open:len(call)-1]) + call[len(call)-1:]
+		})
+	}
 	if names := referenced(value); sensitive && len(names) == 1 && value == "#{"+names[0]+"}" && secretName.MatchString(name) {
 		s.inSensitive[names[0]] = true
 	}
@@ -117,11 +121,16 @@ func (i *importer) settleParameters() {
 		if i.Contents.Own == nil && !p.Secret() && (holdsOne || i.inSensitive[p.Name]) {
 			i.hide(p, p.Value, !i.inPlain[p.Name])
 		}
+		if i.into != nil && p.Secret() {
+			p.Env, p.File, p.Unset, p.Sensitive = "", "", true, true
+		}
 		switch found := i.Found[p.Name] != ""; {
 		case p.Env != "" && found:
 			i.Report.add(ToSupply, p.Env, "A secret that the NiFi file holds in clear, and this flow does not. Set the environment variable.")
 		case p.Env != "":
 			i.Report.add(ToSupply, p.Env, "A secret that NiFi does not export. Set the environment variable.")
+		case p.Sensitive:
+			i.Report.add(ToSupply, name, "A secret with no value.")
 		case p.Unset && found:
 			i.Report.add(ToSupply, name, "Looks like a password, so its value is left out; a property that is not sensitive uses it. Pass --param NAME=VALUE.")
 		case p.Unset:
@@ -148,10 +157,10 @@ func (i *Imported) Restore(store func(secret string) (key string)) {
 			keys[found] = store(found)
 			fallthrough
 		case p.Secret():
-			i.Report.withdraw(ToSupply, cmp.Or(p.Env, name))
+			i.Report.withdraw(ToSupply, p.Env, name, p.Name)
 			*p = flow.Parameter{Name: p.Name, Comment: p.Comment, Stored: keys[found]}
 		case p.Unset:
-			i.Report.withdraw(ToSupply, name)
+			i.Report.withdraw(ToSupply, name, p.Name)
 			p.Value, p.Unset = found, false
 		}
 	})

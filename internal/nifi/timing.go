@@ -13,6 +13,7 @@ import (
 
 var (
 	releaseNumber = regexp.MustCompile(`^(\d+)\.(\d+)`)
+	datePattern   = regexp.MustCompile(`:\s*(?:format|formatInstant|toDate|toInstant)\s*\(\s*(?:"[^"]*"|'[^']*')`)
 	// weekdayNumber leaves out steps, and the n of an nth weekday.
 	weekdayNumber = regexp.MustCompile(`(^|[,-])\d+`)
 )
@@ -106,4 +107,20 @@ func (s *scope) time(e *extension, c *flow.Component, spec *component.Spec) {
 	if e.BackOff == "YIELD_PROCESSOR" {
 		s.Report.add(Differs, subject, "Only the FlowFile waits for its retry, so others can overtake it.")
 	}
+}
+
+// calendarYear mends a date pattern that has the year of a week but no week, which is wrong around New Year.
+func (s *scope) calendarYear(c *flow.Component, pattern string) string {
+	parts := strings.Split(pattern, "'")
+	for n := 0; n < len(parts); n += 2 {
+		if strings.Contains(parts[n], "w") || !constant(pattern) {
+			return pattern
+		}
+		parts[n] = strings.ReplaceAll(parts[n], "Y", "y")
+	}
+	mended := strings.Join(parts, "'")
+	if mended != pattern {
+		s.Report.add(Differs, s.name(c), "In a date pattern, Y (the year of a week) has become y (the year).")
+	}
+	return mended
 }

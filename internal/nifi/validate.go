@@ -1,10 +1,12 @@
 package nifi
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"penstock/component"
 	"penstock/internal/flow"
 )
 
@@ -15,8 +17,8 @@ var verdicts = []struct {
 	words []string
 }{
 	{"", []string{"is a placeholder", "has no value; pass --param", "needs the environment variable"}},
-	{ToSupply, []string{"no such file or directory", "permission denied", "is a JKS file"}},
-	{Unfinished, []string{"is required", "is empty", "has no route", "has no processors"}},
+	{ToSupply, []string{"no such file or directory", "permission denied", "is a JKS file", "no NameNode is named"}},
+	{Unfinished, []string{"is required", "is empty", "has no route", "has no processors", "leads nowhere", "there is no relationship"}},
 }
 
 // validate adds to the report what `penstock check` would say if everything were started.
@@ -26,7 +28,9 @@ func (i *importer) validate() {
 	start = func(g *flow.Group) {
 		g.State = flow.Running
 		for _, c := range g.Processors {
-			c.State = flow.Running
+			if c.Junction == nil {
+				c.State = flow.Running
+			}
 		}
 		for _, child := range g.Groups {
 			start(child)
@@ -34,9 +38,10 @@ func (i *importer) validate() {
 	}
 	start(&f.Group)
 	// What the report says must not depend on the environment, nor tell of it.
+	unknown := map[string]bool{}
 	EachParameter(f, func(p *flow.Parameter, _ string) {
-		if p.Secret() {
-			*p = flow.Parameter{Name: p.Name, Unset: true, Sensitive: true}
+		if found := i.Found[p.Name]; p.Secret() {
+			*p, unknown[p.Name] = flow.Parameter{Name: p.Name, Value: cmp.Or(found, "unknown"), Sensitive: true}, found == ""
 		}
 	})
 	_, problems := flow.Build(f, i.registry, nil)
@@ -47,7 +52,12 @@ func (i *importer) validate() {
 				kind = verdict.kind
 			}
 		}
-		if key, _, unknown := strings.Cut(message, " has no such property"); unknown {
+		if problem.Owner != nil && slices.ContainsFunc(problem.Owner.Properties, func(s component.Setting) bool {
+			return strings.HasPrefix(message, s.Key+": ") && slices.ContainsFunc(referenced(s.Value), func(name string) bool { return unknown[name] })
+		}) {
+			continue
+		}
+		if key, _, lacking := strings.Cut(message, " has no such property"); lacking {
 			message = key + " has no such property here. Remove it once you can do without."
 		}
 		if kind != "" {

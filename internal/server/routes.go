@@ -9,6 +9,7 @@ import (
 	"penstock/internal/server/rest"
 	"penstock/internal/server/starter"
 	"penstock/internal/server/status"
+	"penstock/internal/server/transfer"
 	"penstock/internal/server/tryout"
 )
 
@@ -21,6 +22,7 @@ func (s *Server) allRoutes() []rest.Route {
 		s.historyRoutes(),
 		status.Routes(reporter),
 		tryout.Routes(s.live),
+		transfer.Routes(s.live),
 		starter.Routes(s.live),
 		editing.Routes(s.live, reporter),
 	)
