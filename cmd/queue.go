@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 	"penstock/component"
 	"penstock/internal/control"
 	"penstock/internal/lang/units"
-	"penstock/internal/queues"
 	"penstock/repo"
 )
 
@@ -173,12 +171,10 @@ func copyContent(out io.Writer, store *repo.Repo, f *component.FlowFile) error {
 }
 
 func (c *queueRequest) retry(ctx context.Context, out io.Writer, chosen *selection) error {
-	moved, err := chosen.change(func(hands queues.Hands, q *repo.Queue, only []component.ID) (repo.Load, error) {
-		return hands.Retry(ctx, q, only, cmp.Or(c.To, queues.Retrier(q.ID)))
-	})
-	if err == nil || moved > 0 {
+	moved, err := chosen.hands().Retry(ctx, chosen.queues, chosen.only(), c.To)
+	if err == nil || moved.Count > 0 {
 		when := map[bool]string{true: " by the next run"}[chosen.Engine == nil]
-		fmt.Fprintf(out, "%s will be tried again%s.\n", plural(moved, "FlowFile"), when)
+		fmt.Fprintf(out, "%s will be tried again%s.\n", plural(moved.Count, "FlowFile"), when)
 	}
 	return err
 }
@@ -187,11 +183,9 @@ func (c *queueRequest) drop(ctx context.Context, out io.Writer, chosen *selectio
 	if chosen.one == nil && !c.Yes {
 		return fmt.Errorf("this would delete %s for good; add --yes to do it", plural(chosen.count(), "FlowFile"))
 	}
-	dropped, err := chosen.change(func(hands queues.Hands, q *repo.Queue, only []component.ID) (repo.Load, error) {
-		return hands.Drop(ctx, q, only)
-	})
-	if err == nil || dropped > 0 {
-		fmt.Fprintf(out, "Dropped %s.\n", plural(dropped, "FlowFile"))
+	dropped, err := chosen.hands().Drop(ctx, chosen.queues, chosen.only())
+	if err == nil || dropped.Count > 0 {
+		fmt.Fprintf(out, "Dropped %s.\n", plural(dropped.Count, "FlowFile"))
 	}
 	return err
 }

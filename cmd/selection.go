@@ -69,17 +69,13 @@ func (s *selection) each(ctx context.Context, visit func(*repo.Queue, *component
 	return nil
 }
 
-// change applies a retry or a drop to each queue, and returns the number of FlowFiles that it met.
-func (s *selection) change(apply func(queues.Hands, *repo.Queue, []component.ID) (repo.Load, error)) (count int64, _ error) {
-	var only []component.ID
-	if s.one != nil {
-		only = append(only, s.one.ID)
+func (s *selection) only() []component.ID {
+	if s.one == nil {
+		return nil
 	}
-	for _, q := range s.queues {
-		load, err := apply(queues.Hands{Repo: s.Repo, Engine: s.Engine, User: "the command line"}, q, only)
-		if count += load.Count; err != nil {
-			return count, fmt.Errorf("%s: %w", q.ID, err)
-		}
-	}
-	return count, nil
+	return []component.ID{s.one.ID}
+}
+
+func (s *selection) hands() queues.Hands {
+	return queues.Hands{Repo: s.Repo, Engine: s.Engine, User: "the command line"}
 }

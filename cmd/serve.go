@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"penstock/component"
+	"penstock/internal/control"
 	"penstock/internal/live"
 	"penstock/internal/server"
 	"penstock/internal/server/access"
@@ -148,7 +149,9 @@ func (c *serveCommand) serve(command *cobra.Command, args []string) error {
 		return unusable(errors.Join(err, service.Close()))
 	}
 	options.Log.Info("serving; stop with Ctrl-C or SIGTERM", append([]any{"url", address}, details...)...)
+	stopCommands := control.Listen(control.Host{Repo: service.Live().Repo(), Engine: service.Live().Engine(), Service: service.Live()}, options.Log)
 	err = service.Serve(command.Context(), listener, config)
+	stopCommands()
 	stopMetrics()
 	if err := errors.Join(err, service.Close()); err != nil {
 		return attention(err)

@@ -157,7 +157,9 @@ func TestServeWithCredentialsFromTheEnvironmentAndACertificate(t *testing.T) {
 	own, err := servers.NewCertificates(w.path)
 	check(t, err)
 	start := func(password string) *service {
-		return w.serve("authority.crt", func(c *exec.Cmd) { c.Env = append(os.Environ(), "PENSTOCK_USERNAME=kim", "PENSTOCK_PASSWORD="+password) },
+		return w.serve("authority.crt", func(c *exec.Cmd) {
+			c.Env = append(os.Environ(), "PENSTOCK_USERNAME=kim", "PENSTOCK_PASSWORD="+password)
+		},
 			"--tls-cert", own.Server.Certificate, "--tls-key", own.Server.Key)
 	}
 	s := start("the first password")

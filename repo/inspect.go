@@ -119,7 +119,7 @@ func (w *Worker) Divert(ctx context.Context, q *Queue, most int64, choose func(*
 		txn.Rollback()
 		return Load{}, err
 	}
-	return gone, w.r.Sync()
+	return gone, nil
 }
 
 // takeAny ignores penalties. Unless more is wanted, it takes only what it drew into the arrangement for that.

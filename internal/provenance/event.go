@@ -33,6 +33,12 @@ func Get(h *repo.History, id int64) (found *repo.Event, err error) {
 	return found, err
 }
 
+// Birth returns the first event that is kept of a FlowFile, or nil.
+func Birth(h *repo.History, of component.ID) (found *repo.Event, err error) {
+	err = h.Find(repo.Subject, of, repo.Span{}, into(&found))
+	return found, err
+}
+
 func previous(h *repo.History, of component.ID, before int64) (found *repo.Event, err error) {
 	err = h.Find(repo.Subject, of, repo.Span{Before: before, NewestFirst: true}, into(&found))
 	return found, err

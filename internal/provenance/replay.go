@@ -38,14 +38,14 @@ func PlanReplay(store *repo.Repo, graph *flow.Graph, e, input *repo.Event) (*Rep
 		return nil, errors.New("a merge has many inputs; replay the next event of the merged FlowFile, or those of its members")
 	case input == nil && (kind == component.EventCreate || kind == component.EventReceive) || node.Spec.Source:
 		r.source = e
-		if r.Queues = Exits(node, e.Relationship); len(r.Queues) == 0 {
+		if r.Queues = exits(node, e.Relationship); len(r.Queues) == 0 {
 			return nil, fmt.Errorf("%s of %q leads to no processor", e.Relationship, e.Component)
 		}
 	case input == nil:
 		return nil, errors.New("the event before this one, which has its input, is no longer kept")
 	default:
 		r.Queues = []repo.QueueID{repo.RetryQueue(node.ID)}
-		if q := SourceQueue(e, input); slices.Contains(Exits(find(q.From), q.Relationship), q) {
+		if q := SourceQueue(e, input); slices.Contains(exits(find(q.From), q.Relationship), q) {
 			r.Queues[0] = q
 		}
 	}
@@ -61,9 +61,9 @@ func SourceQueue(e, input *repo.Event) repo.QueueID {
 	return repo.QueueID{From: input.Component, Relationship: input.Relationship, To: e.Component}
 }
 
-// Exits lists the queues of a relationship. The node may be nil.
-func Exits(node *flow.Node, relationship string) (queues []repo.QueueID) {
-	if node != nil {
+// exits lists the queues of a relationship. The node may be nil.
+func exits(node *flow.Node, relationship string) (queues []repo.QueueID) {
+	if node != nil && node.Exits[relationship] != nil {
 		for _, c := range node.Exits[relationship].Connections {
 			queues = append(queues, repo.QueueID{From: node.ID, Relationship: relationship, To: c.To.ID})
 		}

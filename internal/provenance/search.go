@@ -30,6 +30,8 @@ type Term struct {
 	// Name is that of an Attribute.
 	Name, Value string
 	Inverse     bool
+	// Alias, if set, gives each value a second name that may match instead.
+	Alias func(string) string
 }
 
 // Query selects events that meet all its conditions. A zero time is none.
@@ -65,6 +67,16 @@ func compile(t Term) condition {
 		wild := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(Text(t.Value)))
 		if pattern, err := regexp.Compile(`(?s)^` + wild + `$`); err == nil {
 			c.matches = func(text string) bool { return pattern.MatchString(Text(text)) }
+		}
+	}
+	if direct, known := c.matches, map[string]bool{}; t.Alias != nil {
+		c.matches = func(text string) bool {
+			match, seen := known[text]
+			if !seen {
+				match = direct(text) || t.Alias(text) == t.Value
+				known[strings.Clone(text)] = match
+			}
+			return match
 		}
 	}
 	if (t.Field == Attribute || t.Field == Detail) && !t.Inverse && !strings.Contains(t.Value, `\x`) {
@@ -169,8 +181,8 @@ func Named(h *repo.History, filename string) (id component.ID, err error) {
 
 // firstParent returns an event of the FlowFile's parent, or of the first that was merged into it.
 func firstParent(h *repo.History, id component.ID) (parent *repo.Event, err error) {
-	var birth *repo.Event
-	if err = h.Find(repo.Subject, id, repo.Span{}, into(&birth)); birth == nil {
+	birth, err := Birth(h, id)
+	if birth == nil {
 		return nil, err
 	}
 	if forkedFrom := repo.Parent.Who(&birth.File); forkedFrom != (component.ID{}) {

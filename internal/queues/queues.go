@@ -4,7 +4,9 @@ package queues
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
+	"slices"
 
 	"penstock/component"
 	"penstock/internal/engine"
@@ -37,36 +39,52 @@ type Hands struct {
 // Retrier is the processor that tries a queue's FlowFiles again.
 func Retrier(q repo.QueueID) string { return cmp.Or(q.To, q.From) }
 
-// Retry hands a queue's FlowFiles to a processor: all, or only those with the given ids.
-func (h Hands) Retry(ctx context.Context, q *repo.Queue, only []component.ID, processor string) (moved repo.Load, err error) {
-	to := repo.Destination{Relationship: "retry", Queue: h.Repo.Queue(repo.RetryQueue(processor))}
-	err = h.aside(q, func() error {
-		moved, err = h.divert(ctx, q, only, to)
-		return err
+// Retry hands the FlowFiles of some queues to a processor, or with "" to each queue's Retrier: all, or only those with the given ids.
+func (h Hands) Retry(ctx context.Context, among []*repo.Queue, only []component.ID, processor string) (repo.Load, error) {
+	return h.each(among, func(q *repo.Queue) (repo.Load, error) {
+		retries := h.Repo.Queue(repo.RetryQueue(cmp.Or(processor, Retrier(q.ID))))
+		return h.divert(ctx, q, only, repo.Destination{Relationship: "retry", Queue: retries})
 	})
-	return moved, err
 }
 
-// Drop ends a queue's FlowFiles: all, even those that cannot be read, or only those with the given ids.
-func (h Hands) Drop(ctx context.Context, q *repo.Queue, only []component.ID) (dropped repo.Load, err error) {
-	err = h.aside(q, func() error {
-		if dropped, err = h.divert(ctx, q, only, repo.Destination{Relationship: "drop"}); err != nil || len(only) > 0 {
-			return err
+// Drop ends the FlowFiles of some queues: all, even those that cannot be read, or only those with the given ids.
+func (h Hands) Drop(ctx context.Context, among []*repo.Queue, only []component.ID) (repo.Load, error) {
+	return h.each(among, func(q *repo.Queue) (repo.Load, error) {
+		dropped, err := h.divert(ctx, q, only, repo.Destination{Relationship: "drop"})
+		if err == nil && len(only) == 0 {
+			dropped.Count += q.DropDamaged()
 		}
-		dropped.Count += q.DropDamaged()
-		return h.Repo.Sync()
+		return dropped, err
 	})
-	return dropped, err
 }
 
-// aside has the queue's processor give back what it holds, and then all look at their queues again.
-func (h Hands) aside(q *repo.Queue, change func() error) error {
-	if load, _ := q.Load(); load.Count == 0 {
-		return nil
-	} else if h.Engine == nil {
-		return change()
+func isEmpty(q *repo.Queue) bool {
+	load, _ := q.Load()
+	return load.Count == 0
+}
+
+// each changes queues while their processors rest, having given back what they held.
+func (h Hands) each(among []*repo.Queue, change func(*repo.Queue) (repo.Load, error)) (total repo.Load, err error) {
+	among = slices.DeleteFunc(slices.Clone(among), isEmpty)
+	all := func() error {
+		for _, q := range among {
+			load, err := change(q)
+			if total.Count, total.Bytes = total.Count+load.Count, total.Bytes+load.Bytes; err != nil {
+				return fmt.Errorf("%s: %w", q.ID, err)
+			}
+		}
+		return h.Repo.Sync()
 	}
-	return h.Engine.Aside(q.ID.To, change)
+	if h.Engine == nil {
+		err = all()
+		return total, err
+	}
+	var readers []string
+	for _, q := range among {
+		readers = append(readers, q.ID.To)
+	}
+	err = h.Engine.AsideAll(readers, all)
+	return total, err
 }
 
 func (h Hands) divert(ctx context.Context, q *repo.Queue, only []component.ID, to repo.Destination) (repo.Load, error) {

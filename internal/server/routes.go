@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"penstock/internal/server/editing"
+	"penstock/internal/server/inspect"
 	"penstock/internal/server/rest"
 	"penstock/internal/server/starter"
 	"penstock/internal/server/status"
@@ -25,6 +26,7 @@ func (s *Server) allRoutes() []rest.Route {
 		transfer.Routes(s.live),
 		starter.Routes(s.live),
 		editing.Routes(s.live, reporter),
+		inspect.Routes(s.live),
 	)
 	return rest.WithOpenAPI(routes, status.NiFiVersion)
 }
