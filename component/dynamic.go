@@ -27,6 +27,11 @@ func (p *Property) EntryPrefix() string { return cmp.Or(p.Prefix, p.Key+":") }
 // Place finds what a flat name stands for: a property, or the entry of a Map. A Map with Fields has no flat entries, and is found whole.
 func (s *Spec) Place(name string) (p *Property, entry string, err error) {
 	dynamic := s.Dynamic()
+	for i := range s.Properties {
+		if s.NiFi != nil && name != "" && s.NiFi.Names[s.Properties[i].Key] == name {
+			return &s.Properties[i], "", nil
+		}
+	}
 	p, err = s.Property(name)
 	// Users' names often have dots, and an attribute file.size is not the property File Size.
 	if err == nil && (!p.Map || p.Fields != nil) && (dynamic == nil || !strings.Contains(name, ".") || name == p.Name() || slices.Contains(p.OlderKeys, name)) {
@@ -52,7 +57,9 @@ func (s *Spec) Place(name string) (p *Property, entry string, err error) {
 
 // FlatName is the name that Place reads as that property or entry.
 func (s *Spec) FlatName(p *Property, entry string) string {
-	if entry == "" {
+	if entry == "" && s.NiFi != nil {
+		return cmp.Or(s.NiFi.Names[p.Key], p.Name())
+	} else if entry == "" {
 		return p.Name()
 	}
 	if found, as, _ := s.Place(entry); found == p && as == entry {

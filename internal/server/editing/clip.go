@@ -213,6 +213,9 @@ func (e *edit) move(items []*live.Item, to *live.Item) (*placed, error) {
 		nodes = append(nodes, ofKind(within(item), nodeKinds...)...)
 	}
 	for _, item := range items {
+		if busy := runningIn(item); busy != nil && (declaresApart(item.Parent, to) || declaresApart(to, item.Parent)) {
+			return nil, live.Refuse("%s cannot be moved while it runs, since it would see other services or parameters there; stop it first.", busy.Title())
+		}
 		for _, c := range touching(item) {
 			if !slices.Contains(nodes, c.From) || !slices.Contains(nodes, c.To) {
 				return nil, live.Refuse("The connection from %s leads to or from what would stay behind; move that too, or delete the connection.", c.Title())
@@ -242,6 +245,12 @@ func (e *edit) move(items []*live.Item, to *live.Item) (*placed, error) {
 		e.draft.MoveQueue(id, repo.QueueID{From: at.paths[id.From], Relationship: id.Relationship, To: at.paths[id.To]})
 	}
 	return at, e.rejoin(c, at, false, position{})
+}
+
+// declaresApart reports whether a group sees services or parameters that another does not.
+func declaresApart(group, other *live.Item) bool {
+	g := group.Group
+	return !isInside(other, group) && (len(g.Services) > 0 || g.Context != "" || len(declaredIn(group)) > 0 || declaresApart(group.Parent, other))
 }
 
 // queuesOf lists all that nodes can send to, their retries and parked FlowFiles included.

@@ -62,7 +62,7 @@ func constant(kind live.Kind) string {
 }
 
 func (a *api) connections() resource[connection, connectionEntity] {
-	return resource[connection, connectionEntity]{a, live.Connection, "/connections", (*view).connection, (*edit).createConnection, (*edit).updateConnection}
+	return resource[connection, connectionEntity]{a, live.Connection, (*view).connection, (*edit).createConnection, (*edit).updateConnection}
 }
 
 func (a *api) connectionRoutes() []rest.Route {
@@ -97,7 +97,8 @@ func (v *view) connectionOf(item *live.Item) connection {
 		c.Prioritizers = classes[i : i+1]
 	}
 	if item.From.Kind == live.Processor {
-		c.Selected, c.Available = item.Relationships, names(declared(item.From))
+		spec, _ := v.spec(item.From.Component)
+		c.Selected, c.Available = shownNames(spec, item.Relationships), shownNames(spec, names(declared(item.From)))
 	}
 	return c
 }

@@ -73,7 +73,7 @@ func (a *api) contextRoutes() []rest.Route {
 				return nil, err
 			}
 			reply := &contextUpdateEntity{changed.Revision, contextUpdate{done(), changed.Component}}
-			reply.Request.ID = updates.add(reply)
+			reply.Request.number(r, updates.add(reply))
 			return reply, nil
 		}),
 	)
@@ -144,7 +144,7 @@ func (v *view) context(holder *live.Item) contextEntity {
 		c.Inherits = each(holder.Context.Inherits, func(name string) contextReference { return *v.reference(v.contextNamed(name)) })
 	}
 	c.Groups = each(groups, func(group *live.Item) boundGroup { return boundGroup{v.entity(group), named{group.UUID, group.Name()}} })
-	return contextEntity{entity{ID: c.ID, Revision: revision{&holder.Revision}, Permissions: v.permissions(rest.Administer)}, c}
+	return contextEntity{entity{ID: c.ID, URI: v.uri(live.Context, c.ID), Revision: revision{&holder.Revision}, Permissions: v.permissions(rest.Administer)}, c}
 }
 
 func (a *api) createContext(r *rest.Request, in *change[parameterContext]) (contextEntity, error) {

@@ -122,7 +122,10 @@ type part struct {
 }
 
 func (p part) giveFreeKey(group *live.Item, stem string) {
-	p.component.Key = unique(stem, func(key string) bool { return isTaken(group, p.kind, key) })
+	p.component.Key = unique(stem, func(key string) bool {
+		hidden := func(item *live.Item) bool { return item.Kind == live.ControllerService && item.Component.Key == key }
+		return isTaken(group, p.kind, key) || p.kind == live.ControllerService && slices.ContainsFunc(within(group), hidden)
+	})
 	p.component.ID = p.component.Key
 }
 

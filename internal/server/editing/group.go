@@ -86,7 +86,7 @@ type canvas struct {
 }
 
 func (a *api) groups() resource[group, groupEntity] {
-	return resource[group, groupEntity]{a, live.Group, "/process-groups", (*view).group, (*edit).createGroup, (*edit).updateGroup}
+	return resource[group, groupEntity]{a, live.Group, (*view).group, (*edit).createGroup, (*edit).updateGroup}
 }
 
 func (a *api) groupRoutes() []rest.Route {

@@ -35,24 +35,24 @@ type funnelEntity struct {
 	Component identity `json:"component"`
 }
 
-func (a *api) ports(kind live.Kind, path string, junction *component.Spec) resource[port, portEntity] {
+func (a *api) ports(kind live.Kind, junction *component.Spec) resource[port, portEntity] {
 	create := func(e *edit, group *live.Item, given *port) (*live.Item, error) {
 		return e.add(group, part{kind: kind, component: &flow.Component{Junction: junction, State: flow.Stopped}}, given.Name, slug(junction.Type))
 	}
-	return resource[port, portEntity]{a, kind, path, (*view).port, create, (*edit).updatePort}
+	return resource[port, portEntity]{a, kind, (*view).port, create, (*edit).updatePort}
 }
 
 func (a *api) inputPorts() resource[port, portEntity] {
-	return a.ports(live.InputPort, "/input-ports", flow.InputPort)
+	return a.ports(live.InputPort, flow.InputPort)
 }
 
 func (a *api) outputPorts() resource[port, portEntity] {
-	return a.ports(live.OutputPort, "/output-ports", flow.OutputPort)
+	return a.ports(live.OutputPort, flow.OutputPort)
 }
 
 func (a *api) funnels() resource[identity, funnelEntity] {
 	return resource[identity, funnelEntity]{
-		api: a, kind: live.Funnel, path: "/funnels",
+		api: a, kind: live.Funnel,
 		show: func(v *view, item *live.Item) funnelEntity { return funnelEntity{v.entity(item), v.identity(item)} },
 		create: func(e *edit, group *live.Item, _ *identity) (*live.Item, error) {
 			return e.add(group, part{kind: live.Funnel, component: &flow.Component{Junction: flow.Funnel, State: flow.Running}}, nil, "funnel")

@@ -30,7 +30,7 @@ func (a *api) labels() resource[label, labelEntity] {
 	create := func(e *edit, group *live.Item, _ *label) (*live.Item, error) {
 		return e.add(group, part{kind: live.Label, component: &flow.Component{State: flow.Running}}, nil, "note")
 	}
-	return resource[label, labelEntity]{a, live.Label, "/labels", (*view).label, create, (*edit).updateLabel}
+	return resource[label, labelEntity]{a, live.Label, (*view).label, create, (*edit).updateLabel}
 }
 
 func (a *api) labelRoutes() []rest.Route {

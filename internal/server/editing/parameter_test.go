@@ -40,7 +40,7 @@ func TestAParameterMovesThePort(t *testing.T) {
 	second, url := freePort(t), "/parameter-contexts/"+s.get("").Text("component.parameterContext.id")
 	has(t, s.Viewer.Get(url), "component.parameters.1.parameter.referencingComponents.0.id", s.id("request"))
 	request := s.Admin.Post(url+"/update-requests", `{"revision": `+s.Viewer.Get(url).Text("revision")+`, "component": {"parameters": [{"parameter": {"name": "port", "value": "`+second+`"}}]}}`)
-	has(t, s.Admin.Get(url+"/update-requests/"+request.Text("request.requestId")), "request.complete", "true")
+	has(t, s.Admin.Get(request.Text("request.uri")), "request.complete", "true")
 	servertest.Eventually(t, "only the second port answers", func() bool { return answers(second) && !answers(first) })
 	s.fileHas("port: " + second)
 	s.putAt(url, `{"parameters": [{"parameter": {"name": "port"}}]}`).Expect(409, "not defined")

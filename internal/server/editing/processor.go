@@ -54,7 +54,7 @@ type relationship struct {
 var unrouted = map[component.Unrouted]string{component.MustRoute: "must route", component.Ends: "ends", component.Parks: "parks"}
 
 func (a *api) processors() resource[processor, processorEntity] {
-	return resource[processor, processorEntity]{a, live.Processor, "/processors", (*view).processor, (*edit).createProcessor, (*edit).updateProcessor}
+	return resource[processor, processorEntity]{a, live.Processor, (*view).processor, (*edit).createProcessor, (*edit).updateProcessor}
 }
 
 func (a *api) processorRoutes() []rest.Route {
@@ -81,11 +81,13 @@ func (v *view) processor(item *live.Item) processorEntity {
 		Relationships: relationships(item), InputRequirement: inputRequirement(spec), Concurrent: spec.Concurrent,
 		Config: &processorConfig{v.properties(item), timingOf(item), retriesOf(item), &c.Comment, []string{}},
 	}
-	for _, r := range p.Relationships {
-		if r.AutoTerminate {
+	for i := range p.Relationships {
+		r := &p.Relationships[i]
+		if r.Name = shownName(spec, r.Name); r.AutoTerminate {
 			p.Config.AutoTerminated = append(p.Config.AutoTerminated, r.Name)
 		}
 	}
+	p.Config.Retried = shownNames(spec, p.Config.Retried)
 	return processorEntity{v.entity(item), p, p.InputRequirement, v.report.Processor(item)}
 }
 
@@ -105,6 +107,18 @@ func names(relationships []component.Relationship) []string {
 func spelled(item *live.Item, written string) string {
 	name, _ := flow.Spelling(written, names(declared(item)))
 	return name
+}
+
+// shownName is NiFi's spelling of one of a type's relationships, such as "No Retry".
+func shownName(spec *component.Spec, name string) string {
+	if spec.NiFi != nil && slices.Contains(names(spec.Relationships), name) {
+		name, _ = flow.Spelling(name, spec.NiFi.Spellings[""])
+	}
+	return name
+}
+
+func shownNames(spec *component.Spec, all []string) []string {
+	return each(all, func(name string) string { return shownName(spec, name) })
 }
 
 // relationships includes those that only a route names, so that a client can undo the route.

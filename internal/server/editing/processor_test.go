@@ -93,7 +93,7 @@ func TestAnEchoChangesNothingAndShowsNoSecret(t *testing.T) {
 		}
 		for _, url := range urls {
 			read := s.Admin.Get(url + "?includeInheritedParameters=true")
-			if s.Admin.Put(url, read.Body); s.file() != flow || strings.Contains(read.Body, "planted") {
+			if s.Admin.Put(read.Text("uri"), read.Body); s.file() != flow || strings.Contains(read.Body, "planted") {
 				t.Fatalf("after %s the file is\n%s", read.Body, s.file())
 			}
 		}

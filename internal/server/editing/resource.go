@@ -19,9 +19,7 @@ type change[C any] struct {
 // resource is a kind of item in a group, whose component is a C in an entity E.
 type resource[C, E any] struct {
 	*api
-	kind live.Kind
-	// path is the first segment of its routes.
-	path   string
+	kind   live.Kind
 	show   func(*view, *live.Item) E
 	create func(e *edit, group *live.Item, given *C) (*live.Item, error)
 	// update also follows create.
@@ -29,10 +27,10 @@ type resource[C, E any] struct {
 }
 
 func (s resource[C, E]) routes() []rest.Route {
-	one, what := s.path+"/{id}", "one "+string(s.kind)
+	one, what := pathOf(s.kind)+"/{id}", "one "+string(s.kind)
 	return []rest.Route{
 		getItem(s.api, s.kind, one, "Get "+what, s.show),
-		rest.JSON("POST /process-groups/{id}"+s.path, rest.Administer, "Create "+what, s.post).Created(),
+		rest.JSON("POST /process-groups/{id}"+pathOf(s.kind), rest.Administer, "Create "+what, s.post).Created(),
 		rest.JSON("PUT "+one, rest.Administer, "Change "+what, s.put),
 		rest.JSON("DELETE "+one, rest.Administer, "Delete "+what, s.delete).WithQuery("version"),
 	}
@@ -40,7 +38,7 @@ func (s resource[C, E]) routes() []rest.Route {
 
 // listing serves those in a group, under a field.
 func (s resource[C, E]) listing(field string) rest.Route {
-	return getItem(s.api, live.Group, "/process-groups/{id}"+s.path, "List each "+string(s.kind)+" of a group", func(v *view, group *live.Item) map[string][]E {
+	return getItem(s.api, live.Group, "/process-groups/{id}"+pathOf(s.kind), "List each "+string(s.kind)+" of a group", func(v *view, group *live.Item) map[string][]E {
 		items := group.Children
 		if flag(v.request, "includeDescendantGroups", false) {
 			items = within(group)[1:]
@@ -129,7 +127,7 @@ func (s resource[C, E]) validate(r *rest.Request, in *change[C]) (*view, error) 
 }
 
 func (s resource[C, E]) validation() rest.Route {
-	return rest.JSON("POST /penstock"+s.path+"/{id}/validation", rest.Administer, "Show what a change would make of one "+string(s.kind)+", and save nothing",
+	return rest.JSON("POST /penstock"+pathOf(s.kind)+"/{id}/validation", rest.Administer, "Show what a change would make of one "+string(s.kind)+", and save nothing",
 		func(r *rest.Request, in *change[C]) (E, error) {
 			v, err := s.validate(r, in)
 			return s.reply(v, err, new(r.PathValue("id")))
@@ -151,15 +149,23 @@ func (s resource[C, E]) delete(r *rest.Request, _ *rest.None) (deleted E, _ erro
 	return deleted, err
 }
 
+// runningIn returns a running processor that an item is or holds, or nil.
+func runningIn(item *live.Item) *live.Item {
+	for _, inner := range ofKind(within(item), live.Processor) {
+		if inner.State() == flow.Running && len(inner.Problems) == 0 {
+			return inner
+		}
+	}
+	return nil
+}
+
 // checkIdle refuses to delete what is in use, as NiFi's clients expect.
 func checkIdle(item *live.Item) error {
 	if item.Parent == nil {
 		return rest.Errorf(http.StatusConflict, "The root group cannot be deleted.")
 	}
-	for _, inner := range ofKind(within(item), live.Processor) {
-		if inner.State() == flow.Running && len(inner.Problems) == 0 {
-			return live.Refuse("%s cannot be deleted while %s is running; stop that first.", item.Title(), inner.Title())
-		}
+	if busy := runningIn(item); busy != nil {
+		return live.Refuse("%s is running; stop it before it is deleted.", busy.Title())
 	}
 	for _, c := range touching(item) {
 		if c != item && !isInside(c.From, item) {

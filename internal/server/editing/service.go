@@ -67,7 +67,7 @@ type usersChange struct {
 }
 
 func (a *api) serviceRoutes() []rest.Route {
-	s := resource[service, serviceEntity]{a, live.ControllerService, "/controller-services", (*view).controllerService, (*edit).createService, (*edit).updateService}
+	s := resource[service, serviceEntity]{a, live.ControllerService, (*view).controllerService, (*edit).createService, (*edit).updateService}
 	showUsers := func(v *view, item *live.Item) usersEntity {
 		return usersEntity{v.serviceUsers(item, map[*live.Item]bool{})}
 	}

@@ -3,6 +3,7 @@ package editing_test
 import (
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 
 	"penstock/internal/live"
@@ -98,13 +99,14 @@ func TestAMoveIntoAGroupKeepsQueuesAndState(t *testing.T) {
 processors:
   list: {type: ListFile, schedule: 10 ms, properties: {input_directory: in}, routes: {success: wait}}
   wait: {type: LogAttribute, state: stopped}
-groups: {g: {}}
+groups: {g: {}, other: {parameters: {a: b}}}
 `)
 	s.drop("a.txt")
 	s.awaitQueued(s.url("list>wait"), "1")
 	to := fmt.Sprintf(`{"snippet": {"parentGroupId": %q}}`, s.id("g"))
 	s.Admin.Do("PUT", "/snippets/"+s.snippet("", "list"), to).Expect(409, "stay behind")
 	s.Admin.Do("PUT", "/snippets/"+s.snippet("", "g"), to).Expect(409, "into itself")
+	s.Admin.Do("PUT", "/snippets/"+s.snippet("", "list", "wait"), strings.Replace(to, s.id("g"), s.id("other"), 1)).Expect(409, "stop it first")
 	s.Admin.Put("/snippets/"+s.snippet("", "list", "wait"), to).Expect(200, s.id("g.list"), s.id("g.list>g.wait"))
 	s.drop("b.txt")
 	s.awaitQueued(s.url("g.list>g.wait"), "2")

@@ -97,7 +97,7 @@ func checkValid(item *live.Item) error {
 }
 
 func (s resource[C, E]) runStatus() rest.Route {
-	return rest.JSON("PUT "+s.path+"/{id}/run-status", rest.Operate, "Set the state of one "+string(s.kind), func(r *rest.Request, in *runStatus) (E, error) {
+	return rest.JSON("PUT "+pathOf(s.kind)+"/{id}/run-status", rest.Operate, "Set the state of one "+string(s.kind), func(r *rest.Request, in *runStatus) (E, error) {
 		once := in.State == runOnce && s.kind == live.Processor
 		v, err := s.edit(r, func(e *edit) error {
 			item, err := e.current(s.kind, in.Revision)

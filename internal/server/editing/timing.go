@@ -10,6 +10,7 @@ import (
 	"penstock/internal/flow"
 	"penstock/internal/lang/units"
 	"penstock/internal/live"
+	"penstock/internal/nifi"
 	"penstock/internal/server/editing/form"
 )
 
@@ -99,6 +100,9 @@ func timingOf(item *live.Item) timing {
 
 func setTiming(item *live.Item, spec *component.Spec, given *timing) error {
 	shown := timingOf(item)
+	if differs(given.Period, shown.Period) {
+		given.Period = new(nifi.Cron(*given.Period, false))
+	}
 	if period := *cmp.Or(given.Period, shown.Period); differs(given.Strategy, new(strategyOf(period))) && flow.References(period) == nil {
 		return badRequest("With the schedulingPeriod %q the schedulingStrategy must be %s.", period, strategyOf(period))
 	}
@@ -108,7 +112,7 @@ func setTiming(item *live.Item, spec *component.Spec, given *timing) error {
 	case !isNoTime(*given.Period):
 		period = given.Period
 	case spec.Poll != "" && spec.Source:
-		period = new("1 ms") // with no schedule it would keep its type's
+		period = new("10 ms") // with no schedule it would keep its type's
 	default:
 		period = new("")
 	}

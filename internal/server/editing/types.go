@@ -9,6 +9,7 @@ import (
 	"penstock/internal/flow"
 	"penstock/internal/lang/expr"
 	"penstock/internal/live"
+	"penstock/internal/nifi"
 	"penstock/internal/server/editing/form"
 	"penstock/internal/server/rest"
 	"penstock/internal/server/status"
@@ -20,7 +21,7 @@ type bundle struct {
 	Version  string `json:"version"`
 }
 
-// ownBundle holds every type. One that a client names is not looked at.
+// ownBundle holds the types that NiFi lacks. One that a client names is not looked at.
 var ownBundle = bundle{"penstock", "penstock", status.NiFiVersion}
 
 // typed names a type as NiFi does, and in TypeName as a flow file does.
@@ -73,7 +74,10 @@ type explained struct {
 func simpleName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
 
 func typeOf(spec *component.Spec) typed {
-	return typed{Type: spec.Type, TypeName: spec.Type, Bundle: ownBundle}
+	if spec.NiFi == nil {
+		return typed{Type: spec.Type, TypeName: spec.Type, Bundle: ownBundle}
+	}
+	return typed{Type: spec.NiFi.Class, TypeName: spec.Type, Bundle: bundle{"org.apache.nifi", spec.NiFi.Bundle, status.NiFiVersion}}
 }
 
 func (a *api) typed(c *flow.Component) typed {
@@ -100,7 +104,11 @@ func kindOf(spec *component.Spec) live.Kind {
 
 // lookup finds a type by its name, in any package.
 func (a *api) lookup(class string, kind live.Kind) (*component.Spec, error) {
-	spec, err := a.service.Registry().Lookup(simpleName(class))
+	name := simpleName(class)
+	if spec := nifi.Lookup(a.service.Registry(), class); spec != nil {
+		name = spec.Type
+	}
+	spec, err := a.service.Registry().Lookup(name)
 	switch {
 	case class == "":
 		return nil, badRequest("The type of %s to create must be specified.", kind)
@@ -137,12 +145,14 @@ func document(spec *component.Spec) documentedType {
 
 func define(spec *component.Spec) definition {
 	d := definition{
-		bundle: ownBundle, documentedType: document(spec), TypeDescription: spec.Summary, Properties: form.Definitions(spec), Maps: form.Maps(spec),
+		bundle: typeOf(spec).Bundle, documentedType: document(spec), TypeDescription: spec.Summary, Properties: form.Definitions(spec), Maps: form.Maps(spec),
 		Order:   each((&form.Form{Spec: spec}).Values(), func(value form.Value) string { return value.Name }),
 		Dynamic: spec.Dynamic() != nil, Serial: !spec.Concurrent,
-		Routes:        slices.ContainsFunc(spec.Properties, func(p component.Property) bool { return p.Routes }),
-		Relationships: each(spec.Relationships, func(r component.Relationship) explained { return explained{r.Name, r.Help, unrouted[r.Unrouted]} }),
-		Writes:        each(spec.Writes, func(w component.WrittenAttribute) explained { return explained{Name: w.Name, Description: w.Help} }),
+		Routes: slices.ContainsFunc(spec.Properties, func(p component.Property) bool { return p.Routes }),
+		Relationships: each(spec.Relationships, func(r component.Relationship) explained {
+			return explained{shownName(spec, r.Name), r.Help, unrouted[r.Unrouted]}
+		}),
+		Writes: each(spec.Writes, func(w component.WrittenAttribute) explained { return explained{Name: w.Name, Description: w.Help} }),
 	}
 	if kindOf(spec) == live.Processor {
 		d.InputRequirement = inputRequirement(spec)

@@ -1,6 +1,8 @@
 package editing
 
 import (
+	"strings"
+
 	"penstock/internal/live"
 	"penstock/internal/server/editing/form"
 	"penstock/internal/server/rest"
@@ -13,12 +15,18 @@ type verificationEntity struct {
 // finished is what an asynchronous request of NiFi's says when it is done.
 type finished struct {
 	ID       string `json:"requestId"`
+	URI      string `json:"uri"`
 	Complete bool   `json:"complete"`
 	Percent  int    `json:"percentCompleted"`
 	State    string `json:"state"`
 }
 
 func done() finished { return finished{Complete: true, Percent: 100, State: "Complete"} }
+
+// number names the request that r has submitted.
+func (f *finished) number(r *rest.Request, id string) {
+	f.ID, f.URI = id, r.Base+strings.TrimPrefix(r.URL.Path, rest.Prefix)+"/"+id
+}
 
 type verification struct {
 	finished
@@ -39,7 +47,7 @@ type descriptorEntity struct {
 
 // configRoutes are those of a kind that has properties. With makes a change of those alone.
 func (s resource[C, E]) configRoutes(with func(properties) *C) []rest.Route {
-	path, requests := s.path+"/{id}/config/verification-requests", &recent[verificationEntity]{}
+	path, requests := pathOf(s.kind)+"/{id}/config/verification-requests", &recent[verificationEntity]{}
 	return append(finishedRoutes(requests, path, "verification request"),
 		rest.JSON("POST "+path, rest.Administer, "Validate properties of one "+string(s.kind)+", and save nothing", func(r *rest.Request, in *verificationEntity) (*verificationEntity, error) {
 			v, err := s.validate(r, &change[C]{Component: with(properties{Values: in.Request.Properties})})
@@ -48,10 +56,10 @@ func (s resource[C, E]) configRoutes(with func(properties) *C) []rest.Route {
 			}
 			item := v.index.Item(r.PathValue("id"))
 			reply := &verificationEntity{verification{finished: done(), ComponentID: item.UUID, Results: v.outcomes(item)}}
-			reply.Request.ID = requests.add(reply)
+			reply.Request.number(r, requests.add(reply))
 			return reply, nil
 		}),
-		get(s.api, s.path+"/{id}/descriptors", "Describe a property of one "+string(s.kind), func(v *view) (reply descriptorEntity, _ error) {
+		get(s.api, pathOf(s.kind)+"/{id}/descriptors", "Describe a property of one "+string(s.kind), func(v *view) (reply descriptorEntity, _ error) {
 			item, err := v.request.Find(v.index, s.kind)
 			if err != nil {
 				return reply, err

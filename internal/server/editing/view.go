@@ -2,6 +2,7 @@ package editing
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"penstock/component"
@@ -66,6 +67,7 @@ type position struct {
 // entity is what surrounds each component in a reply.
 type entity struct {
 	ID          string            `json:"id"`
+	URI         string            `json:"uri"`
 	Revision    revision          `json:"revision"`
 	Permissions permissions       `json:"permissions"`
 	Operate     permissions       `json:"operatePermissions"`
@@ -86,8 +88,15 @@ func (v *view) permissions(right rest.Right) permissions {
 	return permissions{true, v.request.User.May(right)}
 }
 
+// pathOf starts the routes of a kind, as in /input-ports.
+func pathOf(kind live.Kind) string { return "/" + strings.ReplaceAll(string(kind), " ", "-") + "s" }
+
+func (v *view) uri(kind live.Kind, uuid string) string {
+	return v.request.Base + pathOf(kind) + "/" + uuid
+}
+
 func (v *view) entity(item *live.Item) entity {
-	e := entity{item.UUID, revision{&item.Revision}, v.permissions(rest.Administer), v.permissions(rest.Operate), v.position(item), []status.Bulletin{}}
+	e := entity{item.UUID, v.uri(item.Kind, item.UUID), revision{&item.Revision}, v.permissions(rest.Administer), v.permissions(rest.Operate), v.position(item), []status.Bulletin{}}
 	if !item.Is(live.Connection, live.Context, live.Label) {
 		e.Bulletins = append(e.Bulletins, v.report.Bulletins(item)...)
 	}

@@ -57,9 +57,10 @@ type Allowable struct {
 	CanRead bool   `json:"canRead"`
 }
 
-func declare(p *component.Property) Declaration {
+func declare(spec *component.Spec, p *component.Property) Declaration {
+	name := spec.FlatName(p, "")
 	d := Declaration{
-		Name: p.Name(), DisplayName: p.Name(), Description: p.Help, DefaultValue: usualSpelling(p, p.Default), Required: p.Required, Sensitive: p.Sensitive,
+		Name: name, DisplayName: name, Description: p.Help, DefaultValue: nifiSpelling(spec, p, p.Default), Required: p.Required, Sensitive: p.Sensitive,
 		Scope: "NONE", Key: p.Key, Kind: p.Kind, Role: p.Role, TakesSecrets: p.TakesSecrets, Routes: p.Routes,
 	}
 	if p.Kind == component.Expression {
@@ -69,15 +70,15 @@ func declare(p *component.Property) Declaration {
 		d.Map, d.Prefix = p.Key, p.EntryPrefix()
 	}
 	for i := range p.Fields {
-		d.Fields = append(d.Fields, declare(&p.Fields[i]))
+		d.Fields = append(d.Fields, declare(spec, &p.Fields[i]))
 	}
 	return d
 }
 
-func allowed(p *component.Property) (all []Choice) {
+func allowed(spec *component.Spec, p *component.Property) (all []Choice) {
 	for _, choice := range choices(p) {
 		name, _, _ := strings.Cut(choice, "|")
-		all = append(all, Choice{name, name})
+		all = append(all, Choice{strings.ReplaceAll(name, "_", " "), nifiSpelling(spec, p, name)})
 	}
 	return all
 }
@@ -86,7 +87,7 @@ func allowed(p *component.Property) (all []Choice) {
 func Definitions(spec *component.Spec) map[string]Definition {
 	all := map[string]Definition{}
 	for _, x := range (&Form{Spec: spec}).fields() {
-		all[x.name] = Definition{declare(x.Property), allowed(x.Property)}
+		all[x.name] = Definition{declare(spec, x.Property), allowed(spec, x.Property)}
 	}
 	return all
 }
@@ -95,7 +96,7 @@ func Definitions(spec *component.Spec) map[string]Definition {
 func Maps(spec *component.Spec) []Declaration {
 	all := []Declaration{}
 	for i := range spec.Properties {
-		if d := declare(&spec.Properties[i]); d.Map != "" {
+		if d := declare(spec, &spec.Properties[i]); d.Map != "" {
 			d.Dynamic = &spec.Properties[i] == spec.Dynamic()
 			all = append(all, d)
 		}
@@ -128,11 +129,11 @@ func (f *Form) describe(x field) Descriptor {
 	if x.Property == nil {
 		return Descriptor{Declaration: Declaration{Name: x.name, DisplayName: x.name, Key: x.name, Kind: component.Text, Scope: "NONE", Dynamic: true, Sensitive: f.sensitive(x)}}
 	}
-	d := Descriptor{Declaration: declare(x.Property), SupportsEL: x.Kind == component.Expression, Identifies: x.Role}
+	d := Descriptor{Declaration: declare(f.Spec, x.Property), SupportsEL: x.Kind == component.Expression, Identifies: x.Role}
 	if d.Sensitive = f.sensitive(x); x.entry != "" {
 		d.Name, d.DisplayName, d.Entry, d.Dynamic, d.Required = x.name, x.name, x.entry, true, false
 	}
-	for _, choice := range allowed(x.Property) {
+	for _, choice := range allowed(f.Spec, x.Property) {
 		d.AllowableValues = append(d.AllowableValues, Allowable{choice, true})
 	}
 	if x.Kind == component.Service {

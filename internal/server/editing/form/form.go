@@ -8,6 +8,7 @@ import (
 
 	"penstock/component"
 	"penstock/internal/lang/suggest"
+	"penstock/internal/nifi"
 )
 
 // Mask stands for a sensitive value. Sent back, it keeps the value.
@@ -57,9 +58,9 @@ func (f *Form) fields() (fields []field) {
 				fields = append(fields, field{p, f.Spec.FlatName(p, entry.Key), entry.Key, whole(entry)})
 			}
 		case set:
-			fields = append(fields, field{p, p.Name(), "", whole(setting)})
+			fields = append(fields, field{p, f.Spec.FlatName(p, ""), "", whole(setting)})
 		default:
-			fields = append(fields, field{p, p.Name(), "", nil})
+			fields = append(fields, field{p, f.Spec.FlatName(p, ""), "", nil})
 		}
 	}
 	return append(fields, strays...)
@@ -74,7 +75,8 @@ func whole(setting component.Setting) *string {
 
 const storedPrefix = "#{stored:"
 
-var oneParameter = regexp.MustCompile(`^#\{[^{}]*\}$`)
+// oneParameter is a value that holds no secret itself.
+var oneParameter = regexp.MustCompile(`^(?:Bearer |Basic )?#\{[^{}]*\}$`)
 
 func isStored(text *string) bool {
 	return text != nil && strings.HasPrefix(*text, storedPrefix) && oneParameter.MatchString(*text)
@@ -82,14 +84,14 @@ func isStored(text *string) bool {
 
 // sensitive takes an undeclared setting to be so, as it may be a password with a slip in its key.
 func (f *Form) sensitive(x field) bool {
-	return isStored(x.text) || x.Property == nil && !f.Plain || x.Property != nil && x.Sensitive
+	return isStored(x.text) || x.Property == nil && !f.Plain || x.Property != nil && x.Sensitive || x.text != nil && nifi.IsCredential(x.Property, x.entry, *x.text)
 }
 
 // shown is the value that a client sees.
 func (f *Form) shown(x field) *string {
 	switch {
 	case x.text == nil && x.Default != "":
-		return new(usualSpelling(x.Property, x.Default))
+		return new(nifiSpelling(f.Spec, x.Property, x.Default))
 	case x.text == nil:
 		return nil
 	case isStored(x.text) || f.sensitive(x) && *x.text != "" && !oneParameter.MatchString(*x.text):
@@ -100,7 +102,7 @@ func (f *Form) shown(x field) *string {
 	if i := slices.IndexFunc(f.Services, func(s Service) bool { return s.Key == *x.text }); x.Kind == component.Service && i >= 0 {
 		return &f.Services[i].UUID
 	}
-	return new(usualSpelling(x.Property, *x.text))
+	return new(nifiSpelling(f.Spec, x.Property, *x.text))
 }
 
 func choices(p *component.Property) []string {
@@ -115,6 +117,18 @@ func usualSpelling(p *component.Property, text string) string {
 		if slices.Contains(strings.Split(suggest.Fold(choice), "|"), suggest.Fold(text)) {
 			name, _, _ := strings.Cut(choice, "|")
 			return name
+		}
+	}
+	return text
+}
+
+// nifiSpelling is the one that NiFi's clients compare a choice with.
+func nifiSpelling(spec *component.Spec, p *component.Property, text string) string {
+	if text = usualSpelling(p, text); spec.NiFi != nil {
+		for _, spelt := range spec.NiFi.Spellings[p.Key] {
+			if usualSpelling(p, spelt) == text {
+				return spelt
+			}
 		}
 	}
 	return text

@@ -37,14 +37,14 @@ func apply(f *Form, patch string, sensitive ...string) error {
 func TestWritesWhatAPersonWould(t *testing.T) {
 	f := newForm()
 	err := apply(f, `{"Input Directory": "in", "Mode": "Always Replace", "Password": "hunter2", "Reader": "`+readerUUID+`",
-		"Z": 1, "Authorization": "Bearer x", "Rules": {"big": {"set": {"a": "<1>"}}}}`, "Authorization")
+		"Z": 1, "Authorization": "Bearer x", "Mine": "y", "Rules": {"big": {"set": {"a": "<1>"}}}}`, "Mine")
 	want := `{"input_directory":"in","mode":"always_replace","password":"#{stored:k}","reader":"csv",` +
-		`"headers":{"Z":"1","Authorization":"#{stored:k}"},"rules":{"big":{"set":{"a":"<1>"}}}}`
+		`"headers":{"Z":"1","Authorization":"#{stored:k}","Mine":"#{stored:k}"},"rules":{"big":{"set":{"a":"<1>"}}}}`
 	if got := string(nestedJSON(f.Settings)); err != nil || got != want {
 		t.Fatalf("got %s, %v", got, err)
 	}
-	err = apply(f, `{"Mode": "fail", "Password": "********", "Reader": null, "Z": null, "Authorization": null, "Rules": ""}`)
-	if got := string(nestedJSON(f.Settings)); err != nil || got != `{"input_directory":"in","password":"#{stored:k}"}` {
+	err = apply(f, `{"Mode": "fail", "Password": "********", "Reader": null, "Z": null, "Authorization": "Bearer #{token}", "Mine": null, "Rules": ""}`)
+	if got := string(nestedJSON(f.Settings)); err != nil || got != `{"input_directory":"in","password":"#{stored:k}","headers":{"Authorization":"Bearer #{token}"}}` {
 		t.Fatalf("got %s, %v", got, err)
 	}
 }
@@ -74,7 +74,7 @@ func TestRefusesWhatItCannotHonour(t *testing.T) {
 func TestAnEchoChangesNothing(t *testing.T) {
 	written := []component.Setting{
 		{Key: "Input Directory", Value: ""}, {Key: "mode", Value: "OVERWRITE"}, {Key: "password", Value: "literal"}, {Key: "reader", Value: "csv"}, {Key: "stray", Value: "x"},
-		{Key: "headers", Entries: []component.Setting{{Key: "mode", Value: "1"}, {Key: "b", Value: "#{stored:k}"}, {Key: "headers:a", Value: ""}}},
+		{Key: "headers", Entries: []component.Setting{{Key: "mode", Value: "1"}, {Key: "b", Value: "#{stored:k}"}, {Key: "headers:a", Value: ""}, {Key: "X-Api-Key", Value: "c"}}},
 		{Key: "rules", Entries: []component.Setting{{Key: "r", Entries: []component.Setting{{Key: "when", Value: "${a:gt(1)}"}}}}},
 	}
 	random := rand.New(rand.NewPCG(1, 2))

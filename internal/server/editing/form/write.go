@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"penstock/component"
+	"penstock/component/origin"
 	"penstock/internal/lang/units"
+	"penstock/internal/nifi"
 )
 
 // Patch is a change of properties. Those that it does not name stay as they are.
@@ -60,7 +62,9 @@ func (f *Form) apply(patch Patch, present map[string]field, value Value) error {
 	x, found := present[value.Name]
 	if !found {
 		p, entry, err := f.Spec.Place(value.Name)
-		if err != nil && value.Text == nil {
+		if absent := f.absent(value.Name); absent != nil && (err != nil || entry != "") {
+			return checkAbsent(absent, value.Text)
+		} else if err != nil && value.Text == nil {
 			return nil
 		} else if err != nil {
 			return err
@@ -69,17 +73,17 @@ func (f *Form) apply(patch Patch, present map[string]field, value Value) error {
 			x = field{Property: p, entry: entry}
 		}
 	}
-	secret := f.sensitive(x) || slices.Contains(patch.Sensitive, value.Name)
 	if value.Text == nil {
 		f.remove(x)
 		return nil
 	}
 	text, shown := *value.Text, f.shown(x)
+	secret := f.sensitive(x) || slices.Contains(patch.Sensitive, value.Name) || nifi.IsCredential(x.Property, x.entry, text)
 	if x.Property != nil {
 		text = usualSpelling(x.Property, text)
 	}
 	switch {
-	case shown != nil && *shown == text && secret == f.sensitive(x):
+	case shown != nil && (*shown == text || x.Property != nil && usualSpelling(x.Property, *shown) == text) && secret == f.sensitive(x):
 	case x.Property == nil:
 		return fmt.Errorf("%s has no such property; it can only be removed", f.Spec.Type)
 	case secret && text == Mask && x.text != nil:
@@ -100,6 +104,24 @@ func (f *Form) apply(patch Patch, present map[string]field, value Value) error {
 	return nil
 }
 
+// absent finds a property that only NiFi has, which must not pass for a name of the user's own.
+func (f *Form) absent(name string) *origin.Absent {
+	if f.Spec.NiFi == nil {
+		return nil
+	}
+	return f.Spec.NiFi.Absent(name)
+}
+
+func checkAbsent(absent *origin.Absent, text *string) error {
+	switch {
+	case text == nil || absent.Harmless(*text):
+		return nil
+	case len(absent.Values) > 0:
+		return fmt.Errorf("can only be %q in Penstock", absent.Values[0])
+	}
+	return errors.New("is one of NiFi's that Penstock does not have")
+}
+
 func isDefault(p *component.Property, text string) bool {
 	if p.Map || p.Default == "" {
 		return false
@@ -108,7 +130,7 @@ func isDefault(p *component.Property, text string) bool {
 		usual, _ := units.ParseDuration(p.Default)
 		return length == usual
 	}
-	return text == usualSpelling(p, p.Default)
+	return usualSpelling(p, text) == usualSpelling(p, p.Default)
 }
 
 var (
@@ -124,7 +146,9 @@ func (f *Form) putSecret(x field, text string, store func(string) string) error 
 		return errors.New("has no value for the mask to stand for; send the value itself")
 	case text == "" || oneParameter.MatchString(text):
 	case anyParameter.MatchString(text) || x.Kind == component.Expression && strings.Contains(text, "${"):
-		return errors.New("is sensitive, so it is either plain text or one #{parameter}; put the whole value in a sensitive parameter")
+		if x.Sensitive || !f.sensitive(x) { // else a secret entry becomes an ordinary one
+			return errors.New("is sensitive, so it is either plain text or one #{parameter}; put the whole value in a sensitive parameter")
+		}
 	default:
 		text = storedPrefix + store(text) + "}"
 	}
