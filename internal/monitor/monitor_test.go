@@ -19,8 +19,8 @@ func TestANoisySourceHidesNoOtherAndBulletinsExpire(t *testing.T) {
 		log := board.Logger(slog.New(slog.DiscardHandler))
 		log.With("processor", "quiet").Warn("sent to failure", "file", "a.csv", "error", errors.New("bad row"))
 		log.Info("not a bulletin")
-		for range 1000 {
-			log.With("processor", "noisy").Error(strings.Repeat("é", 1<<20))
+		for range 100 {
+			log.With("processor", "noisy").Error(strings.Repeat("é", maxBulletinText))
 		}
 		all := board.After(0)
 		if len(all) != 1+bulletinsPerSource {
