@@ -10,6 +10,7 @@ import (
 func (f *Flow) Clone() *Flow {
 	c := *f
 	c.Group, c.Settings = *f.Group.Clone(), cloneSettings(f.Settings)
+	c.Registries = slices.Clone(f.Registries)
 	c.Contexts = cloneEach(f.Contexts, func(context *Context) *Context {
 		c := *context
 		c.Inherits, c.Parameters = slices.Clone(c.Inherits), slices.Clone(c.Parameters)

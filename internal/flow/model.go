@@ -11,6 +11,8 @@ type Flow struct {
 	// Settings are the limits of the whole flow.
 	Settings []component.Setting
 	Cases    []*Case
+	// Registries are where groups are kept under version control.
+	Registries []Registry
 	// Sources has the text of the flow's file and of its groups' files, by path.
 	Sources map[string][]byte
 }

@@ -26,6 +26,8 @@ type loader struct {
 	// visits and size bound what aliases and files that name files can expand to.
 	visits, size   int
 	given, sources map[string][]byte
+	// alone refuses to read other files.
+	alone bool
 }
 
 // Load reads a flow file and the files that it names. The flow is nil if the text is not YAML.
@@ -48,6 +50,9 @@ func Parse(data []byte) (*Flow, Problems) {
 	return parse(data, ".", &loader{sources: map[string][]byte{}})
 }
 
+// ParseAlone is Parse for text from elsewhere, which may name no file.
+func ParseAlone(data []byte) (*Flow, Problems) { return parse(data, "", &loader{alone: true}) }
+
 func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -68,7 +73,7 @@ func parse(data []byte, dir string, l *loader) (*Flow, Problems) {
 		return nil, p.found
 	}
 	f := &Flow{Group: Group{Component: Component{State: Running}}, Sources: p.sources}
-	p.fields(root, "name comment version settings parameter_contexts tests "+contentKeys, func(section pair) {
+	p.fields(root, "name comment version settings registries parameter_contexts tests "+contentKeys, func(section pair) {
 		switch section.key {
 		case "name":
 			f.Name = p.text(section.value)
@@ -78,6 +83,8 @@ func parse(data []byte, dir string, l *loader) (*Flow, Problems) {
 			f.Version = p.version(section.value)
 		case "settings":
 			f.Settings = p.settings(section.value)
+		case "registries":
+			f.Registries = p.registries(section.value)
 		case "parameter_contexts":
 			for _, entry := range p.pairs(section.value) {
 				f.Contexts = append(f.Contexts, p.context(entry))
@@ -160,6 +167,10 @@ func (p *yamlReader) group(entry pair) *Group {
 func (p *yamlReader) read(name ast.Node) (data []byte, path string, ok bool) {
 	if path = p.text(name); !filepath.IsAbs(path) {
 		path = filepath.Join(p.dir, path)
+	}
+	if p.alone {
+		p.problem(name, "this flow cannot name other files; write their contents here")
+		return nil, path, false
 	}
 	const limit = 8 * MaxFileSize
 	if p.size > limit {

@@ -11,3 +11,8 @@ func References(value string) (names []string) {
 	}
 	return names
 }
+
+// OnlyReferences reports whether a value has no text of its own beside its parameters.
+func OnlyReferences(value string) bool {
+	return !strings.Contains(value, "##") && parameterReference.ReplaceAllString(value, "") == ""
+}

@@ -17,6 +17,7 @@ func Tree(f *Flow) (m y.Map) {
 	m.Add("comment", y.Text(f.Comment))
 	m.Add("version", f.Version.tree())
 	m.Add("settings", settingsTree(f.Settings))
+	m.Add("registries", registriesTree(f.Registries))
 	var contexts y.Map
 	for _, context := range f.Contexts {
 		contexts = append(contexts, y.Entry{Key: context.Name, Value: context.Tree()})

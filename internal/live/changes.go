@@ -40,8 +40,8 @@ type Detail struct{ Name, Before, After string }
 // Masked stands for a sensitive value.
 const Masked = "********"
 
-// tree is what the item's revision covers: a processor's connections and a group's contents have their own.
-func (i *Item) tree() (m y.Map) {
+// Tree is what the item's revision covers: a processor's connections and a group's contents have their own.
+func (i *Item) Tree() (m y.Map) {
 	switch i.Kind {
 	case Context:
 		return append(i.Context.Tree(), y.Entry{Key: "name", Value: y.Text(i.Context.Name)})
@@ -53,7 +53,7 @@ func (i *Item) tree() (m y.Map) {
 	case Group:
 		own := flow.Flow{Group: flow.Group{Context: i.Group.Context, Parameters: i.Group.Parameters, Version: i.Group.Version}}
 		if i.Parent == nil {
-			own.Name, own.Settings = i.flow.Name, i.flow.Settings
+			own.Name, own.Settings, own.Registries = i.flow.Name, i.flow.Settings, i.flow.Registries
 		}
 		m = flow.Tree(&own)
 		m.Add("arguments", flow.ParametersTree(i.Group.Arguments))
@@ -80,7 +80,7 @@ func compare(before, next *Snapshot, registry *component.Registry) (changes []Ch
 		old := before.Item(item.UUID)
 		if item.Revision = next.Number; old == nil {
 			changes = append(changes, Change{Item: item, Operation: Add})
-		} else if was, is := old.tree(), item.tree(); reflect.DeepEqual(was, is) {
+		} else if was, is := old.Tree(), item.Tree(); reflect.DeepEqual(was, is) {
 			item.Revision = old.Revision
 		} else if details := differences(old, item, was, is, registry); len(details) > 0 {
 			changes = append(changes, Change{item, operation(old, item, details), details})

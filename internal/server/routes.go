@@ -12,17 +12,20 @@ import (
 	"penstock/internal/server/status"
 	"penstock/internal/server/transfer"
 	"penstock/internal/server/tryout"
+	"penstock/internal/server/versioning"
 )
 
 // allRoutes may add to s.tasks.
 func (s *Server) allRoutes() []rest.Route {
 	reporter := status.NewReporter(s.live, s.board)
 	s.tasks = append(s.tasks, reporter.Run)
+	versions := versioning.New(s.live)
 	routes := slices.Concat(
 		s.loginRoutes(),
 		s.historyRoutes(),
 		status.Routes(reporter),
 		tryout.Routes(s.live),
+		versions.Routes(),
 		transfer.Routes(s.live),
 		starter.Routes(s.live),
 		editing.Routes(s.live, reporter),

@@ -1,0 +1,170 @@
+package versions
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"penstock/component"
+	"penstock/internal/flow"
+)
+
+// Withheld stands in a stored version where a secret was. No vault has it, so what uses it is invalid until it is replaced.
+const Withheld = "#{" + flow.StoredPrefix + "withheld}"
+
+const secretWords = `password|passwd|pwd|passphrase|secret|token|(?:api|access|secret|private).?key|authorization|cookie|sig|signature`
+
+var (
+	secretName      = regexp.MustCompile(`(?i)(^|[^a-z])(` + secretWords + `)$|(password|secret|token|apikey)$`)
+	storedReference = regexp.MustCompile(`#\{[ '"]*` + flow.StoredPrefix + `[^{}]*\}`)
+	onlyAttribute   = regexp.MustCompile(`^\$\{[\w.-]+\}$`)
+	// Each of these has the secret as its second group.
+	urlPassword = regexp.MustCompile(`(://[^/:@\s]*:)([^/\s]+)(@)`)
+	urlArgument = regexp.MustCompile(`(?i)([?&;][\w.-]*(?:` + secretWords + `)=)([^&;\s]+)()`)
+)
+
+// censor takes the secrets out of copies of a flow's parts.
+type censor struct {
+	*Control
+	// secret has the names of the parameters that are used as secrets anywhere, though they may be written in clear.
+	secret map[string]bool
+}
+
+func (c *Control) censor(f *flow.Flow) *censor {
+	s := &censor{c, map[string]bool{}}
+	for known := -1; known < len(s.secret); {
+		known = len(s.secret)
+		s.flow(f.Clone())
+	}
+	return s
+}
+
+func eachGroup(g *flow.Group, visit func(*flow.Group)) {
+	visit(g)
+	for _, child := range g.Groups {
+		eachGroup(child, visit)
+	}
+}
+
+// eachValue visits the values of a component's properties, each with its declaration or nil.
+func (c *Control) eachValue(of *flow.Component, visit func(*component.Setting, *component.Property)) {
+	var walk func(*component.Setting, *component.Property)
+	walk = func(setting *component.Setting, p *component.Property) {
+		if setting.Entries == nil {
+			visit(setting, p)
+		}
+		for i := range setting.Entries {
+			inner := p
+			if p != nil && len(p.Fields) > 0 && setting.Entries[i].Entries == nil && !p.Sensitive {
+				inner, _ = (&component.Spec{Properties: p.Fields}).Property(setting.Entries[i].Key)
+			}
+			walk(&setting.Entries[i], inner)
+		}
+	}
+	spec := c.spec(of)
+	for i := range of.Properties {
+		var p *component.Property
+		if spec != nil {
+			p, _ = spec.Property(of.Properties[i].Key)
+		}
+		walk(&of.Properties[i], p)
+	}
+}
+
+func (s *censor) flow(f *flow.Flow) *flow.Flow {
+	for _, context := range f.Contexts {
+		s.parameters(context.Parameters)
+	}
+	s.group(&f.Group)
+	return f
+}
+
+func (s *censor) group(top *flow.Group) *flow.Group {
+	eachGroup(top, func(g *flow.Group) {
+		s.parameters(g.Parameters)
+		s.parameters(g.Arguments)
+		for _, c := range slices.Concat(g.Services, g.Processors) {
+			s.component(c)
+		}
+	})
+	return top
+}
+
+func (s *censor) component(c *flow.Component) *flow.Component {
+	s.eachValue(c, func(setting *component.Setting, p *component.Property) {
+		open := p == nil || p.TakesSecrets
+		switch value := setting.Value; {
+		case p != nil && p.Sensitive:
+			setting.Value = s.whole(value)
+		case open && secretName.MatchString(setting.Key):
+			setting.Value = s.named(value)
+		default:
+			setting.Value = s.parts(value, open || strings.Contains(value, "://"))
+		}
+	})
+	return c
+}
+
+func (s *censor) parameters(parameters []flow.Parameter) {
+	for i := range parameters {
+		switch p := &parameters[i]; {
+		case p.Stored != "":
+			p.Stored, p.Unset, p.Sensitive = "", true, true
+		case s.secret[p.Name] || secretName.MatchString(p.Name):
+			p.Value = s.whole(p.Value)
+		default:
+			p.Value = s.parts(p.Value, true)
+		}
+	}
+}
+
+// whole withholds a secret, unless it only says where to find it.
+func (s *censor) whole(value string) string {
+	for _, name := range flow.References(value) {
+		s.secret[name] = true
+	}
+	if !flow.OnlyReferences(value) && !onlyAttribute.MatchString(value) || storedReference.MatchString(value) {
+		return Withheld
+	}
+	return value
+}
+
+var scheme = regexp.MustCompile(`^(?i:basic|bearer|token) `)
+
+// named is whole for a value such as "Bearer #{token}".
+func (s *censor) named(value string) string {
+	prefix := scheme.FindString(value)
+	if rest := s.whole(value[len(prefix):]); rest != Withheld {
+		return value
+	}
+	return Withheld
+}
+
+// parts withholds the secrets within a value that is none as a whole.
+func (s *censor) parts(value string, hasArguments bool) string {
+	if !strings.ContainsAny(value, "#@=") {
+		return value
+	}
+	patterns := []*regexp.Regexp{urlPassword}
+	if hasArguments {
+		patterns = append(patterns, urlArgument)
+	}
+	value = storedReference.ReplaceAllLiteralString(value, Withheld)
+	for _, pattern := range patterns {
+		value = pattern.ReplaceAllStringFunc(value, func(found string) string {
+			groups := pattern.FindStringSubmatch(found)
+			return groups[1] + s.whole(groups[2]) + groups[3]
+		})
+	}
+	return value
+}
+
+// fills reports whether a local value is a stored one with its secrets put in.
+func fills(local, stored string) bool {
+	parts := strings.Split(stored, Withheld)
+	for i := range parts {
+		parts[i] = regexp.QuoteMeta(parts[i])
+	}
+	matches, _ := regexp.MatchString("(?s)^"+strings.Join(parts, ".*")+"$", local) // an error is no match
+	return len(parts) > 1 && matches
+}
