@@ -63,7 +63,7 @@ test('services are disabled, changed and enabled in place', async ({ open, canva
   await canvas.field('Retry first', canvas.panel.getByRole('group', { name: 'failure' })).check();
   await canvas.apply();
   await canvas.shot('routes');
-  expect(server.read('flow.yaml')).toMatch(/rest: drop[^]*retry:\s+\{?failure/);
+  expect(server.read('flow.yaml')).toMatch(/retry: \{failure: 10\}[^]*rest: drop/);
 });
 
 test('each role is offered what it may do', async ({ server, canvas, page }) => {
@@ -93,9 +93,10 @@ test('each role is offered what it may do', async ({ server, canvas, page }) => 
 });
 
 test('behind a proxy path it follows the flow file, and says when the server is gone', async ({ server, canvas, page }) => {
-  await server.start(pair, '--plain-http');
+  await server.start(pair, '--plain-http', '--trusted-proxy', '127.0.0.1');
   const proxy = createServer((from, reply) => {
-    const { url = '', method, headers } = from;
+    const { url = '', method } = from;
+    const headers = { ...from.headers, 'x-forwarded-prefix': '/tools/penstock' };
     if (!url.startsWith('/tools/penstock/')) return void reply.writeHead(404).end();
     const to = request(server.url + url.slice('/tools/penstock/'.length), { method, headers }, (answer) =>
       answer.pipe(reply.writeHead(answer.statusCode ?? 502, answer.headers)),

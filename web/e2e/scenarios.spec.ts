@@ -5,7 +5,7 @@ test('moving files is built and run by clicking', async ({ open, canvas, server 
   await open();
   await canvas.add('GetFile', 200, 90);
   await expect(canvas.box('GetFile')).toContainText('Invalid');
-  await expect(canvas.panel).toContainText('Cannot start yet');
+  await expect(canvas.panel).toContainText('Input Directory is required');
   await canvas.shot('invalid');
   await canvas.fill({ 'Input Directory': 'in' });
   await canvas.apply();

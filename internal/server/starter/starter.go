@@ -2,12 +2,14 @@
 package starter
 
 import (
+	"bytes"
 	"io/fs"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
 
+	"penstock/component"
 	"penstock/examples"
 	"penstock/internal/flow"
 	"penstock/internal/live"
@@ -102,6 +104,7 @@ func add(service *live.Service, r *rest.Request, name string) (*Added, error) {
 	if err != nil {
 		return nil, rest.Errorf(http.StatusNotFound, "There is no example %q; there are %s.", name, strings.Join(examples.Names, ", "))
 	}
+	text, _, _ = bytes.Cut(text, []byte("\ntests:")) // they come last, and need the files beside them
 	example, problems := flow.Parse(text)
 	if len(problems) > 0 {
 		return nil, rest.Errorf(http.StatusInternalServerError, "%s", problems.Format(name))
@@ -136,7 +139,9 @@ func stop(g *flow.Group) {
 		if p.Secret() {
 			g.Parameters[i] = flow.Parameter{Name: p.Name, Unset: true, Sensitive: true}
 			for _, s := range g.Services {
-				s.State = flow.Disabled
+				if slices.ContainsFunc(s.Properties, func(v component.Setting) bool { return slices.Contains(flow.References(v.Value), p.Name) }) {
+					s.State = flow.Disabled
+				}
 			}
 		}
 	}

@@ -1,5 +1,16 @@
 import { api, useConstant, useGet } from './client';
-import type { Components, Contents, Crumb, DocumentedType, Entity, GroupFlow, Kind, ParameterContext, Service } from './types';
+import type {
+  Components,
+  Contents,
+  Crumb,
+  DocumentedType,
+  Entity,
+  GroupFlow,
+  Kind,
+  ParameterContext,
+  Problem,
+  Service,
+} from './types';
 
 /** Anything in a flow, with its kind. */
 export type Item<K extends Kind = Kind> = { [P in K]: { kind: P } & Entity<Components[P]> }[K];
@@ -42,7 +53,17 @@ export function nameOf(item: Item): string {
   return (item.kind !== 'funnel' && item.component.name) || kinds[item.kind].noun;
 }
 
-export const problemsOf = (item: Item) => item.component.validationErrors ?? [];
+/** The server words a problem for the flow file. This says it in the terms of the forms. */
+export function worded({ property, message }: Problem) {
+  const unrouted = /^relationship (.*) has no route;/.exec(message)?.[1];
+  if (unrouted) return `Connect ${unrouted}, or drop it under Routes`;
+  if (/^output port .* has no route;/.test(message)) return 'Connect it onwards, in the group around this one';
+  const text = message.replace(/, or remove its state$/, '').replace(/^(\S+: is required): .*/s, '$1');
+  return property ? `${property}: ${text.replace(/^\S+: /, '')}`.replace(/: is required$/, ' is required') : text;
+}
+
+export const problemsOf = ({ component: c }: Item) =>
+  (c.problems ?? c.validationErrors?.map((message) => ({ message })) ?? []).map(worded);
 
 /** The groups from the root down to this one. */
 export const trail = (crumb?: Crumb): Crumb['breadcrumb'][] =>

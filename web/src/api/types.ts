@@ -9,6 +9,11 @@ export interface Revision {
 }
 export type State = 'RUNNING' | 'STOPPED' | 'DISABLED' | 'ENABLED';
 
+export interface Problem {
+  property?: string;
+  message: string;
+}
+
 export interface Component {
   id: string;
   parentGroupId?: string;
@@ -17,7 +22,7 @@ export interface Component {
   position?: Position;
   state?: State;
   style?: Record<string, string>;
-  problems?: { property?: string; message: string }[];
+  problems?: Problem[];
   validationErrors?: string[];
 }
 

@@ -65,6 +65,7 @@ const onDoubleClick = (_: unknown, part: Part) => part.data && open(part.data.it
 function onContextMenu(event: ReactMouseEvent | MouseEvent, part?: Part | Part[]) {
   event.preventDefault();
   if (!Array.isArray(part) && !part?.selected) select(part ? [part.id] : []);
+  if (part && !Array.isArray(part)) onClick(event, part);
   showCommands({ x: event.clientX, y: event.clientY });
 }
 
@@ -82,9 +83,19 @@ function onDrop(event: DragEvent) {
 const remember = (_: unknown, view: Viewport) => views.set(useBoard.getState().groupId, view);
 const miniClass = (node: ItemNode) => `mini ${node.type === 'label' ? 'LABEL' : (stateOf(node.data.item) ?? '')}`;
 
+/** A group opens on the item that was asked for, or as it was left, or whole. */
+function firstView() {
+  const { groupId, nodes, edges } = useBoard.getState();
+  const { item } = useRoute.getState();
+  const edge = edges.find(({ id }) => id === item);
+  const wanted = nodes.filter(({ id }) => id === item || id === edge?.source || id === edge?.target);
+  if (wanted.length) return { fitView: true, fitViewOptions: { ...fitOptions, nodes: wanted } };
+  return { defaultViewport: views.get(groupId), fitView: !views.has(groupId) && nodes.length > 0, fitViewOptions: fitOptions };
+}
+
 export function Board({ children }: { children: ReactNode }) {
-  const { groupId, nodes, edges } = useBoard();
-  const [fitFirst] = useState(!views.has(groupId) && nodes.length > 0);
+  const { nodes, edges } = useBoard();
+  const [start] = useState(firstView);
   const editable = may('edit');
   return (
     <div className="board" onDragOver={onDragOver} onDrop={onDrop}>
@@ -109,9 +120,7 @@ export function Board({ children }: { children: ReactNode }) {
         onEdgeContextMenu={onContextMenu}
         onPaneContextMenu={onContextMenu}
         onSelectionContextMenu={onContextMenu}
-        defaultViewport={views.get(groupId)}
-        fitView={fitFirst}
-        fitViewOptions={fitOptions}
+        {...start}
         nodesDraggable={editable}
         nodesConnectable={editable}
         connectionMode={ConnectionMode.Loose}
@@ -121,6 +130,7 @@ export function Board({ children }: { children: ReactNode }) {
         multiSelectionKeyCode={multiSelectKeys}
         deleteKeyCode={null}
         elevateNodesOnSelect={false}
+        elevateEdgesOnSelect={false}
         snapToGrid
         snapGrid={grid}
         minZoom={0.03}
@@ -129,8 +139,8 @@ export function Board({ children }: { children: ReactNode }) {
         onlyRenderVisibleElements={nodes.length > 100}
       >
         <Background gap={24} size={1.5} />
-        {nodes.length > 0 && (
-          <MiniMap pannable zoomable nodeClassName={miniClass} ariaLabel="Minimap" style={{ width: 150, height: 100 }} />
+        {nodes.length > 1 && (
+          <MiniMap pannable zoomable nodeClassName={miniClass} ariaLabel="Minimap" style={{ width: 132, height: 88 }} />
         )}
         <Panel position="bottom-left" className="row zoom">
           <IconButton icon={Minus} label="Zoom out" onClick={() => void zoom('zoomOut')} />

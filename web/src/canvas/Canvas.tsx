@@ -17,7 +17,7 @@ import { reveal } from './viewport';
 /** Shortcuts work wherever the keys have no other use. */
 function onKey(e: KeyboardEvent) {
   const focused = e.target as HTMLElement;
-  if (focused.closest('input, textarea, select, [contenteditable], dialog, aside')) return;
+  if (focused.closest('input, textarea, select, [contenteditable], dialog, aside, [role=menu]')) return;
   const keys = pressed(e).replace(/^Mod\+Y$/, 'Mod+Shift+Z');
   const target = currentTarget();
   const command = allCommands().find((c) => c.keys === keys && c.when(target));
@@ -31,6 +31,7 @@ function onKey(e: KeyboardEvent) {
   else if (command) attempt(() => command.run(target));
   else return;
   e.preventDefault();
+  e.stopPropagation();
 }
 
 export function Canvas({ group }: { group: GroupFlow }) {

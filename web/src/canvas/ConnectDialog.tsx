@@ -84,7 +84,7 @@ export function ConnectDialog({ from, to }: { from: Item; to?: Item }) {
 
   async function connect() {
     const connection = { source: source.end, destination: destination.end, selectedRelationships: selected };
-    choose([await add(useBoard.getState().groupId, 'connection', connection)]);
+    await add(useBoard.getState().groupId, 'connection', connection);
   }
 
   const ready = source.end && destination.end && (selected.length > 0 || from.kind !== 'processor');

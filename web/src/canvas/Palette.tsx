@@ -101,7 +101,10 @@ export const Palette = memo(function Palette({ inRoot }: { inRoot: boolean }) {
           onChange={setSearch}
           onKeyDown={(e) => {
             const [first] = shown;
-            if (e.key === 'Enter' && first) attempt(() => addBox(named(addType(first))));
+            if (e.key === 'Escape') e.currentTarget.blur();
+            if (e.key !== 'Enter' || !first || !search) return;
+            attempt(() => addBox(named(addType(first))));
+            setSearch('');
           }}
         />
         <div

@@ -4,6 +4,7 @@ import { groupPath, type Item } from '../api/items';
 import type { GroupFlow, Kind } from '../api/types';
 import * as edits from '../edit/edits';
 import { inTurn, travel } from '../edit/history';
+import { useDrafts } from '../forms/draft';
 import { go, useRoute } from '../shell/route';
 import { attempt, toast } from '../ui/toast';
 import {
@@ -98,6 +99,8 @@ export async function tidy() {
 
 export async function remove(items: Item[]) {
   await edits.remove(here(), items);
+  // The next component to be added may get the same id.
+  for (const { id } of items) useDrafts.setState({ [id]: undefined });
   toast(`Deleted ${edits.describe(items)}`, { action: { label: 'Undo', run: () => void travel('undo') } });
 }
 

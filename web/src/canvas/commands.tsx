@@ -25,7 +25,7 @@ import {
   Variable,
   type LucideIcon,
 } from 'lucide-react';
-import type { Item } from '../api/items';
+import { problemsOf, type Item } from '../api/items';
 import { useLive } from '../api/live';
 import type { Kind, State } from '../api/types';
 import { travel, useHistory } from '../edit/history';
@@ -96,7 +96,7 @@ const starting = switching('STOPPED', 'RUNNING');
 async function start(t: Target) {
   await starting.run(t);
   const invalid = none(t)
-    ? itemsOn(useBoard.getState()).filter((item) => item.component.state === 'STOPPED' && item.component.validationErrors?.length)
+    ? itemsOn(useBoard.getState()).filter((item) => item.component.state === 'STOPPED' && problemsOf(item).length)
     : [];
   if (invalid.length) toast(`${plural(invalid.length, 'invalid component')} did not start.`);
 }

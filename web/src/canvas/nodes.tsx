@@ -1,11 +1,12 @@
 import { Handle, NodeResizer, Position, useViewportStore, type NodeProps } from '@xyflow/react';
-import { ArrowDown, Boxes, Funnel, LogIn, LogOut, MessageSquareText, MessageSquareWarning } from 'lucide-react';
+import { ArrowDown, Boxes, Funnel, LogIn, LogOut, MessageSquareText, MessageSquareWarning, Pencil } from 'lucide-react';
 import { memo, type CSSProperties, type ReactNode } from 'react';
 import { nameOf, problemsOf, shortType, type Item } from '../api/items';
 import { useLive, useStatus } from '../api/live';
 import type { Status } from '../api/types';
 import { change } from '../edit/edits';
 import { fieldsOf } from '../edit/fields';
+import { useDrafts } from '../forms/draft';
 import { may } from '../shell/session';
 import { rate, shortCount } from '../ui/format';
 import { Badge } from '../ui/Text';
@@ -14,7 +15,7 @@ import type { ItemNode } from './boardState';
 import { StateCounts, StateMark, stateOf } from './StateMark';
 import { TypeIcon } from './TypeIcon';
 
-/** From afar text cannot be read, and leaving it out keeps a large flow quick. */
+/** From afar only names can be read, and leaving out the rest keeps a large flow quick. */
 export const useFar = () => useViewportStore((view) => view.transform[2] < 0.35);
 
 function tint(item: Item) {
@@ -27,7 +28,7 @@ function Frame({ item, shape, children }: { item: Item; shape: string; children:
   const canLeave = item.kind !== 'output' && may('edit') && !far;
   return (
     <div className={`box ${shape} ${far ? 'far' : ''}`} data-state={stateOf(item)} style={tint(item)}>
-      {!far && children}
+      {far ? item.kind !== 'funnel' && <span className="cut">{nameOf(item)}</span> : children}
       <Handle
         type="source"
         position={Position.Bottom}
@@ -43,6 +44,7 @@ function Frame({ item, shape, children }: { item: Item; shape: string; children:
 
 function Heading({ item, icon, children }: { item: Item; icon: ReactNode; children: ReactNode }) {
   const bulletin = useLive((live) => live.latest[item.id]);
+  const unapplied = useDrafts((drafts) => !!drafts[item.id]);
   const comment = item.kind === 'processor' ? (fieldsOf(item)['config.comments'] as string | undefined) : item.component.comments;
   return (
     <div className="row box-head">
@@ -52,6 +54,11 @@ function Heading({ item, icon, children }: { item: Item; icon: ReactNode; childr
           <strong className="cut grow" title={nameOf(item)}>
             {nameOf(item)}
           </strong>
+          {unapplied && (
+            <span className="warn mark" title="Its form has changes that are not applied yet">
+              <Pencil aria-label="Not applied" />
+            </span>
+          )}
           {comment && (
             <span className="muted mark" title={comment}>
               <MessageSquareText aria-label="Comment" />

@@ -63,10 +63,11 @@ class Grid {
 /** A point on a side, moved towards the other end so that several connections fan out. */
 function anchor(box: Box, side: Side, towards: Point): Point {
   const c = centre(box);
-  const lean = (distance: number, length: number) => Math.max(-length * 0.3, Math.min(length * 0.3, distance * 0.16));
+  const [dx, dy] = [towards.x - c.x, towards.y - c.y];
+  const lean = (aside: number, ahead: number) => (0.42 * aside) / (Math.abs(aside) + Math.abs(ahead) || 1);
   return side.x
-    ? { x: c.x + (side.x * box.width) / 2, y: c.y + lean(towards.y - c.y, box.height) }
-    : { x: c.x + lean(towards.x - c.x, box.width), y: c.y + (side.y * box.height) / 2 };
+    ? { x: c.x + (side.x * box.width) / 2, y: c.y + lean(dy, dx) * box.height }
+    : { x: c.x + lean(dx, dy) * box.width, y: c.y + (side.y * box.height) / 2 };
 }
 
 const push = (p: Point, side: Side, by: number): Point => ({ x: p.x + side.x * by, y: p.y + side.y * by });
@@ -83,8 +84,8 @@ function curve(a: Box, out: Side, b: Box, into: Side, bulge = 0): Curve {
 function* candidates(a: Box, b: Box): Generator<Curve> {
   if (a === b) {
     for (const side of [right, left]) {
-      const p = anchor(a, side, { x: 0, y: Infinity });
-      const q = anchor(a, side, { x: 0, y: -Infinity });
+      const p = anchor(a, side, { x: a.x, y: a.y + a.height + 80 });
+      const q = anchor(a, side, { x: a.x, y: a.y - 80 });
       yield [p, push(push(p, side, 120), bottom, 44), push(push(q, side, 120), top, 44), q];
     }
     return;

@@ -4,7 +4,7 @@ import { around, centre, overlap, type Box, type Point } from './routing';
 
 let flow: ReactFlowInstance<ItemNode, ItemEdge> | undefined;
 
-export const fitOptions = { padding: '48px', maxZoom: 1 } as const;
+export const fitOptions = { padding: { x: '12%', top: '40px', bottom: '72px' }, maxZoom: 1 } as const;
 export const gridStep = 8;
 
 export function attach(instance: typeof flow) {
@@ -50,7 +50,7 @@ export function freePlace(size: { width: number; height: number }): Point {
     ? { x: centre(above).x - size.width / 2, y: above.y + above.height + 84 }
     : { x: view.x + Math.min(view.width / 2, 280) - size.width / 2, y: view.y + 64 };
   const taken = () =>
-    nodes.some((node) => overlap(boxOf(node), around(centre({ ...spot, ...size }), size.width + 48, size.height + 48)));
+    nodes.some((node) => overlap(boxOf(node), around(centre({ ...size, ...spot }), size.width + 48, size.height + 48)));
   while (taken()) spot.x += 64;
   return snap(spot);
 }

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { shortType, useTypes, type Item } from '../api/items';
+import { shortType, useTypes, worded, type Item } from '../api/items';
 import type { Descriptor } from '../api/types';
 import { namesIn, propertiesOf, propertyKey } from '../edit/fields';
 import { plugins } from '../plugins';
@@ -15,7 +15,7 @@ function problemAt({ preview }: Draft, key: string) {
   const found = preview.component.problems?.filter(
     ({ property }) => property && descriptors[property] && propertyKey(descriptors[property]) === key,
   );
-  return found?.map((p) => p.message.replace(/^\S+: /, '')).join(' ') || undefined;
+  return found?.map((p) => worded(p).replace(`${p.property}: `, '')).join(' ') || undefined;
 }
 
 function Property({ draft, descriptor }: { draft: Draft; descriptor: Descriptor }) {
@@ -99,7 +99,7 @@ export function Properties({ draft, item }: { draft: Draft; item: Item<'processo
   const mapField = (map: Descriptor) => (
     <MapProperty key={map.key} draft={draft} map={map} type={shortType(item.component.type)} />
   );
-  const leads = (map: Descriptor, i: number) => map.required || (i === 0 && (map.routes || !declared.some((d) => d.required)));
+  const leads = (map: Descriptor, i: number) => map.required || map.routes || (i === 0 && documented?.name === 'UpdateAttribute');
   const open = unfolded || rest.some((d) => problemAt(draft, propertyKey(d)));
   return (
     <>

@@ -65,7 +65,11 @@ function Choice(props: ControlProps) {
           disabled={!onChange}
           value={shown}
           onChange={(v) => onChange?.(v)}
-          options={[...unset, ...choices, ...(shown && !choices.includes(shown) ? [shown] : [])]}
+          options={[
+            ...unset,
+            ...choices.map((c) => ({ value: c, label: /^[a-z_]+$/.test(c) ? c.replaceAll('_', ' ') : c })),
+            ...(shown && !choices.includes(shown) ? [shown] : []),
+          ]}
         />
       )}
       {onChange && <IconButton icon={Hash} label="Use a parameter" aria-pressed={typing} onClick={() => setTyping(!typing)} />}

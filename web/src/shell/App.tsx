@@ -1,6 +1,6 @@
 import { Component, Suspense, useEffect, type ReactNode } from 'react';
 import { ApiError } from '../api/client';
-import { useGroupFlow } from '../api/items';
+import { trail, useGroupFlow } from '../api/items';
 import { follow, useLive } from '../api/live';
 import { Canvas } from '../canvas/Canvas';
 import { plugins } from '../plugins';
@@ -10,7 +10,7 @@ import { Menu } from '../ui/Menu';
 import { Empty, Loaded, Notice } from '../ui/Text';
 import { Toasts } from '../ui/Toasts';
 import { Login } from './Login';
-import { go, useRoute } from './route';
+import { go, knowRoot, useRoute } from './route';
 import { may, useUser, type User } from './session';
 import { TopBar } from './TopBar';
 
@@ -50,7 +50,9 @@ function Workspace({ user }: { user: User }) {
   const view = plugins.views.find((v) => v.name === viewName && may(v.right));
   useEffect(() => (gone ? undefined : follow(groupId)), [groupId, gone]);
   useEffect(() => {
-    if (data) document.title = `${data.breadcrumb.breadcrumb.name} · Penstock`;
+    if (!data) return;
+    document.title = `${data.breadcrumb.breadcrumb.name} · Penstock`;
+    knowRoot(trail(data.breadcrumb)[0]?.id ?? '');
   }, [data]);
   if (gone)
     return (

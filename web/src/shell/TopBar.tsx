@@ -71,7 +71,7 @@ export function TopBar({ user, group }: { user: User; group?: GroupFlow }) {
     { label: 'Log out', icon: LogOut, run: logOut },
   ];
   return (
-    <header className="top row">
+    <header className="topbar row">
       <img src="logo.svg" alt="Penstock" width={24} height={24} />
       <nav className="row crumbs" aria-label="Groups">
         {trail(group?.breadcrumb).map(({ id, name }, i) => (

@@ -17,11 +17,19 @@ const read = (): Route => ({ group: 'root', ...Object.fromEntries(new URLSearchP
 export const useRoute = create<Route>(read);
 addEventListener('popstate', () => useRoute.setState(read(), true));
 
+let rootId = '';
+
+/** Lets the root have one address, by whichever id it is reached. */
+export function knowRoot(id: string) {
+  rootId = id;
+}
+
 /** Goes to a place, which is in the current group unless it names another. */
 export function go(to: Partial<Route>) {
   const from = useRoute.getState();
-  const entries = Object.entries({ group: from.group, ...to }).filter((entry): entry is [string, string] => !!entry[1]);
-  const samePage = (to.group ?? from.group) === from.group && to.view === from.view;
+  const group = to.group === rootId ? 'root' : (to.group ?? from.group);
+  const entries = Object.entries({ ...to, group }).filter((entry): entry is [string, string] => !!entry[1]);
+  const samePage = group === from.group && to.view === from.view;
   history[samePage ? 'replaceState' : 'pushState'](null, '', `#${new URLSearchParams(entries).toString()}`);
   useRoute.setState(read(), true);
 }

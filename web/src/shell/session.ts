@@ -33,6 +33,10 @@ export async function logIn(username: string, password: string) {
   await request('POST', '/access/token', new URLSearchParams({ username, password }));
   queries.removeQueries({ predicate: (query) => query.queryKey[0] !== 'user' });
   await queries.refetchQueries({ queryKey: ['user'] });
+  if (!may('view'))
+    throw new Error(
+      'The password is right, but the login did not last. Allow cookies; behind a proxy, have it send X-Forwarded-Prefix and name it with --trusted-proxy.',
+    );
 }
 
 export async function logOut() {

@@ -14,8 +14,7 @@ export function bytes(n: number) {
   return `${Number(scaled.toFixed(scaled < 10 ? 1 : 0))} ${['B', 'KB', 'MB', 'GB', 'TB'][step]}`;
 }
 
-export const rate = (perSecond: number) =>
-  perSecond < 1 ? `${compact.format(perSecond * 60)}/min` : `${compact.format(perSecond)}/s`;
+export const rate = (perSecond: number) => `${compact.format(Math.max(perSecond, 0.1))}/s`;
 
 export function dateTime(at: Date | string | number) {
   return new Date(at).toLocaleString('sv');
