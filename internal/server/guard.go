@@ -88,7 +88,7 @@ func (s *Server) guard(route rest.Route) http.Handler {
 			}
 			request.Request, request.User, bodySize = r.WithContext(ctx), c.session.User, maxBody
 			allowBody(w, r, bodyLimit)
-			if acts := route.Right != rest.View && route.Method != http.MethodGet; acts || route.Right == rest.ReadData {
+			if audited(route, request.User) {
 				s.recordRequest(audit.Request, r, route.Summary)
 			}
 		}
@@ -97,6 +97,15 @@ func (s *Server) guard(route rest.Route) http.Handler {
 			s.log.Error("a request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 		}
 	})
+}
+
+// audited reports whether a request acts or reads data.
+func audited(route rest.Route, user rest.User) bool {
+	if route.Right == rest.View {
+		// Events come with their attributes for those who may read them.
+		return user.Data && route.Method != http.MethodDelete && strings.HasPrefix(route.Path, rest.Prefix+"/provenance")
+	}
+	return route.Right == rest.ReadData || route.Method != http.MethodGet
 }
 
 // admit sets the call's session.

@@ -10,6 +10,8 @@ const (
 	maxBody       = 64 << 20
 	maxPublicBody = 16 << 10
 	maxHeader     = 64 << 10
+	// maxConnections leaves file descriptors to the flow.
+	maxConnections = 2000
 
 	headerLimit = 10 * time.Second
 	idleLimit   = 2 * time.Minute

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"penstock/internal/server/privatedir"
 )
 
@@ -51,7 +53,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, config *tls.C
 	defer stopFlow()
 	running.Go(func() { s.Run(flowCtx); stop() })
 
-	s.stopping = ctx
+	s.stopping, listener = ctx, netutil.LimitListener(listener, maxConnections)
 	front := &http.Server{
 		Handler: s, TLSConfig: config, ReadHeaderTimeout: headerLimit, IdleTimeout: idleLimit, MaxHeaderBytes: maxHeader,
 		HTTP2: &http.HTTP2Config{WriteByteTimeout: stallLimit},

@@ -181,7 +181,7 @@ func TestStrangersCannotLockAUserOut(t *testing.T) {
 	now := time.Now()
 	gate.throttle.now = func() time.Time { return now }
 	device := must(gate.Login(t.Context(), Attempt{Name: "kim", Password: password, From: home})).Device
-	user := "kim" + must(gate.Users())["kim"].Stamp
+	user := gate.countedAs("kim", must(gate.Users())["kim"].Stamp)
 	for address, i := away, 0; i < 2*perUser.burst; address, i = address.Next(), i+1 {
 		gate.throttle.failed(gate.throttle.counters(user, network(address), ""))
 	}

@@ -90,9 +90,8 @@ func (g *Gate) Login(ctx context.Context, attempt Attempt) (admitted Admission, 
 		name = "" // fails like any other, and is counted
 	}
 	account, local := st.Users[name]
-	// A new password starts with a clean record.
-	user, address, device := foldName(name)+account.Stamp, network(attempt.From), ""
-	if c, err := st.verify(forDevice, attempt.Device); err == nil && foldName(c.Subject)+c.Stamp == user {
+	user, address, device := g.countedAs(name, account.Stamp), network(attempt.From), ""
+	if c, err := st.verify(forDevice, attempt.Device); err == nil && g.countedAs(c.Subject, c.Stamp) == user {
 		device = c.ID
 	}
 	ctx, cancel := context.WithTimeout(ctx, loginLimit)
@@ -127,6 +126,14 @@ func (g *Gate) Login(ctx context.Context, attempt Attempt) (admitted Admission, 
 	}
 	admitted.Device, err = st.sign(forDevice, admitted.Name, account.Stamp, DeviceLifetime)
 	return admitted, err
+}
+
+// countedAs has the stamp, so that a new password starts with a clean record.
+func (g *Gate) countedAs(name, stamp string) string {
+	if g.directory != nil {
+		name = foldName(name)
+	}
+	return name + "\x00" + stamp
 }
 
 // throttled asks the throttle again after waiting for a slot, so that guesses sent at once gain nothing.

@@ -70,6 +70,8 @@ type Trail struct {
 	fileSize int64
 	// mu keeps goroutines from each taking a thread to wait for the directory's lock.
 	mu sync.Mutex
+	// searching bounds the memory of searches to that of one.
+	searching sync.Mutex
 }
 
 // Open opens the trail in a data directory, or creates it.

@@ -26,6 +26,8 @@ func (q Query) selects(r Record) bool {
 
 // Search returns a page of records, and how many were selected in all.
 func (t *Trail) Search(q Query) (page []Record, total int, err error) {
+	t.searching.Lock()
+	defer t.searching.Unlock()
 	var files []*os.File
 	if err := t.locked(func() (err error) { files, err = t.open(q.Kinds); return err }); err != nil {
 		return nil, 0, err
