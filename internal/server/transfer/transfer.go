@@ -25,9 +25,9 @@ type api struct{ live *live.Service }
 func Routes(service *live.Service) []rest.Route {
 	a := &api{service}
 	return []rest.Route{
-		rest.Raw("POST /process-groups/{id}/process-groups/upload", rest.Operate,
+		rest.Raw("POST /process-groups/{id}/process-groups/upload", rest.Administer,
 			"Add a NiFi definition, template, flow.json.gz or flow.xml.gz as a stopped group. The multipart form has file, groupName, positionX and positionY; the reply has the report", a.upload),
-		rest.JSON("POST /process-groups/{id}/process-groups/import", rest.Operate, "Add a NiFi definition as a stopped group", a.importSnapshot).Created(),
+		rest.JSON("POST /process-groups/{id}/process-groups/import", rest.Administer, "Add a NiFi definition as a stopped group", a.importSnapshot).Created(),
 		rest.Raw("GET /process-groups/{id}/download", rest.View, "Download a group as a definition for NiFi 2, without secrets", a.download).WithQuery(outerServices),
 		rest.JSON("GET /penstock/process-groups/{id}/export-report", rest.View, "Say what NiFi could not run of that download", a.exportReport).WithQuery(outerServices),
 	}
