@@ -13,6 +13,7 @@ import (
 
 	"penstock/component"
 	"penstock/internal/live"
+	"penstock/internal/server/inspect"
 	"penstock/internal/server/rest"
 	"penstock/records/recordio"
 )
@@ -123,9 +124,9 @@ func (a *api) find(ctx context.Context, source Source) (_ specimen, err error) {
 	case source.Side != "" && source.Side != "input" && source.Side != "output":
 		err = rest.Errorf(http.StatusBadRequest, "side takes input or output")
 	case source.EventID != nil:
-		f, err = atEvent(ctx, a.service, *source.EventID, source.Side != "input")
+		f, err = inspect.AtEvent(ctx, a.service, *source.EventID, source.Side != "input")
 	case source.QueueID != "" || source.FlowFileUUID != "":
-		f, err = queued(ctx, a.service, source.QueueID, source.FlowFileUUID)
+		f, err = inspect.Queued(ctx, a.service, source.QueueID, source.FlowFileUUID)
 	default:
 		return sample(append(source.Base64, source.Text...))
 	}

@@ -48,6 +48,7 @@ processors:
   twin: {type: QueryRecord, properties: *properties, routes: {big: write}}
   write: {type: PutFile, properties: {directory: DIR/out}}
   blank: {type: QueryRecord, state: stopped}
+  imported: {type: QueryRecord, state: stopped, properties: {sql_dialect: nifi}}
 `
 )
 
@@ -101,6 +102,10 @@ func TestAQueuedFlowFileGivesWhatTheProcessorGivesAndStaysQueued(t *testing.T) {
 	expect(t, s.Reader.Post("/penstock/records", object{"source": source, "offset": 1, "limit": 5}), map[string]string{
 		"format": "csv", "count": "3", "rows": `[["75001","1"],["99999",null]]`, "columns": `[{"name":"zip","type":"VARCHAR"},{"name":"units","type":"BIGINT"}]`,
 	})
+	for processor, half := range map[string]string{"blank": "1.5", "imported": "1"} {
+		halve := object{"source": source, "processorId": s.ID(processor), "queries": object{"q": "select units / 2 from flowfile"}}
+		expect(t, s.Reader.Post("/penstock/query", halve), map[string]string{"routes.0.rows.0.0": half})
+	}
 	expression := object{"source": source, "processorId": s.ID("filter"), "expression": "${filename:toUpper()} ${fileSize} #{least}"}
 	expect(t, s.Reader.Post("/penstock/expression", expression), map[string]string{"value": fmt.Sprint("SALES.CSV ", len(sales), " 2")})
 	if load, _ := queue.Load(); load.Count != 1 {
