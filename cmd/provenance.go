@@ -23,7 +23,7 @@ type provenanceCommand struct {
 }
 
 func newProvenance() *cobra.Command {
-	c := &provenanceCommand{}
+	c := &provenanceCommand{queryCommand: queryCommand{sound: true}}
 	command := &cobra.Command{
 		Use:   "provenance SQL",
 		Short: "Run SQL on the provenance events",

@@ -21,6 +21,8 @@ type queryCommand struct {
 	inputFlags
 	to, memory, dialect string
 	writer, tables      []string
+	// sound is set for an input that Penstock writes itself.
+	sound bool
 }
 
 func newQuery() *cobra.Command {
@@ -89,7 +91,7 @@ func (c *queryCommand) prepare(command *cobra.Command, sql string) (func(records
 	if err != nil {
 		return nil, unusable(err)
 	}
-	query.Notes, query.Print = visibleNotes{command.ErrOrStderr()}, show
+	query.Notes, query.Print, query.Sound = visibleNotes{command.ErrOrStderr()}, show, c.sound
 	return func(reader records.Reader, open recordio.Opener) error {
 		return query.Run(command.Context(), open, reader, writer, memory, out)
 	}, nil

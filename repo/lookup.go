@@ -14,7 +14,7 @@ const (
 	// smallIndex is the size up to which an index is read whole and not kept open.
 	smallIndex = 32 << 10
 	// recentPages is how many pages a History keeps decoded.
-	recentPages = 32
+	recentPages = 16
 )
 
 // journalView is a segment as a History sees it.

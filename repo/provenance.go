@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -205,7 +206,7 @@ func (h *History) readNear(claim component.Claim) ([]byte, error) {
 
 func (p *eventPage) decode(claim component.Claim, data []byte) (err error) {
 	p.first = eventID(claim.Segment, claim.Offset)
-	p.step, p.files, err = decodePage(data, p.files[:0])
+	p.step, p.files, err = decodePage(data, slices.Grow(p.files[:0], min(len(data)/4, pageCount)))
 	return err
 }
 

@@ -11,7 +11,10 @@ import (
 	"penstock/records"
 )
 
-var errGuessedWrong = errors.New("later records need another schema")
+var (
+	errGuessedWrong = errors.New("later records need another schema")
+	errSeenEnough   = errors.New("no route needs this pass")
+)
 
 // runLarge transforms one content of any size. It bets that the first block's
 // schema will do, so that inference and the row-wise routes share one pass. If a
@@ -73,7 +76,9 @@ func (p *pass) discard() {
 
 func (p *pass) run(ctx context.Context, source records.Source) error {
 	p.assumed, p.seen, p.running = nil, records.Part{}, make([]*runningRoute, len(p.routes))
-	if err := p.Scanner.Scan(ctx, source, func(v *records.Visit) error { return p.visit(ctx, v) }); err != nil {
+	if err := p.Scanner.Scan(ctx, source, func(v *records.Visit) error { return p.visit(ctx, v) }); errors.Is(err, errSeenEnough) {
+		p.seen.Schema = p.assumed
+	} else if err != nil {
 		return err
 	}
 	for i, r := range p.running {
@@ -91,6 +96,9 @@ func (p *pass) visit(ctx context.Context, v *records.Visit) error {
 		if err := p.start(v.Schema); err != nil {
 			return err
 		}
+	}
+	if p.sound && p.running[0] == nil {
+		return errSeenEnough
 	}
 	if err := p.check(p.assumed.Widen(v.Schema)); err != nil {
 		return err

@@ -24,6 +24,8 @@ type FileQuery struct {
 	Notes io.Writer
 	// Print takes the finished result to its destination.
 	Print func(out io.Writer, result *io.SectionReader) error
+	// Sound says that every record fits the stated schema, so that no pass is needed only to check them.
+	Sound bool
 
 	template *query.Template
 	dialect  query.Dialect
@@ -80,7 +82,7 @@ func (q *FileQuery) Run(ctx context.Context, open recordio.Opener, reader record
 	t.openDB(scratch, memory)
 	defer t.close()
 	none := &component.FlowFile{}
-	t.alone, t.services, t.dialect = none, q.tables, q.dialect
+	t.alone, t.services, t.dialect, t.sound = none, q.tables, q.dialect, q.Sound
 	statements, renderErr := t.render(nil, none)
 	source, readerErr := recordio.FileSource(reader, open)
 	writer, writerErr := t.WriterFor(none)

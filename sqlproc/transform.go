@@ -24,6 +24,8 @@ type transformer struct {
 	dialect query.Dialect
 	// keepEmpty asks for results with no records too.
 	keepEmpty bool
+	// sound is FileQuery.Sound.
+	sound bool
 	// onAbsent hears of a field that a query uses and no record has. If it is nil, that is an error.
 	onAbsent func(route, field string)
 	// services keep the reference tables, and tables has the versions that the plans were made for.

@@ -1,0 +1,42 @@
+package repo
+
+import (
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"penstock/component"
+)
+
+func TestRetentionCoversTheIndex(t *testing.T) {
+	fs := vfs.NewMem()
+	var sizes []int64
+	for range 2 {
+		r := open(t, fs, "data")
+		txn := r.Worker("test").Begin()
+		for n := range uint64(5000) {
+			txn.Put(txn.Adopt(component.FlowFile{ID: component.ID{}.Derive("split", n)}), Destination{})
+		}
+		check(t, txn.Commit())
+		check(t, r.Close())
+		sizes = append(sizes, diskUse(t, r, r.journal))
+	}
+	// The pages alone would fit.
+	limit := Limit{Age: time.Hour, Size: sizes[1] - 1}
+	r, err := Open(t.Context(), "data", Options{FS: fs, Retention: &Retention{Events: limit, Content: limit}})
+	check(t, err)
+	check(t, r.Close())
+	if left := diskUse(t, r, r.journal); left != sizes[1]-sizes[0] {
+		t.Fatalf("%d bytes are left of %d", left, sizes)
+	}
+}
+
+func FuzzIndexReading(f *testing.F) {
+	f.Add(postings{covered: 9, list: []uint64{1 << 40, 1<<63 | 5}}.encode(), uint64(1<<63))
+	f.Fuzz(func(_ *testing.T, data []byte, term uint64) {
+		if index, err := indexIn(data, 9); err == nil {
+			_, _ = index.granules(term)
+		}
+	})
+}
