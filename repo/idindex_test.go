@@ -32,6 +32,21 @@ func TestRetentionCoversTheIndex(t *testing.T) {
 	}
 }
 
+func TestAParkedFlowFileIsListedAfterItsJournalIsRewritten(t *testing.T) {
+	fs := vfs.NewMem()
+	r := open(t, fs, "data")
+	produce(t, r, queueA, make([]string, 5000)...)
+	produce(t, r, queueB, "parked")
+	consume(t, r, queueA, 5000)
+	check(t, r.Close())
+	r = open(t, fs, "data")
+	defer r.Close()
+	r.sweep(Retention{})
+	if got := contents(t, r, queueB); len(got) != 1 || diskUse(t, r, r.journal) > 1000 {
+		t.Fatalf("%q is listed, in %d bytes", got, diskUse(t, r, r.journal))
+	}
+}
+
 func FuzzIndexReading(f *testing.F) {
 	f.Add(postings{covered: 9, list: []uint64{1 << 40, 1<<63 | 5}}.encode(), uint64(1<<63))
 	f.Fuzz(func(_ *testing.T, data []byte, term uint64) {

@@ -21,17 +21,23 @@ type Queued struct {
 }
 
 // Visit sees the queue's FlowFiles, held ones too, without taking them. It ends at an error or ErrStop.
+// A damaged page is passed over, and reported at the end.
 func (q *Queue) Visit(ctx context.Context, visit func(*Queued) error) error {
-	h, err := q.r.History(ctx)
-	if err != nil {
+	if err := q.r.syncForReading(); err != nil {
 		return err
 	}
-	defer h.Close()
 	var decoded eventPage
+	var damage error
 	prefix := q.lanes[prompt].prefix
-	err = q.r.eachPage(prefix[:len(prefix)-1], nil, func(p *page) error {
-		data, err := h.read(p.claim)
-		if err = cmp.Or(err, ctx.Err()); err != nil || data == nil {
+	err := q.r.eachPage(prefix[:len(prefix)-1], nil, func(p *page) error {
+		data, err := q.r.journal.read(p.claim)
+		if p.queue = q; errors.Is(err, errDamaged) {
+			// It may only have been consumed and reclaimed meanwhile.
+			if still, _ := q.r.get(p.key()); still != nil {
+				damage = err
+			}
+			return nil
+		} else if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		err = decoded.decode(p.claim, data)
@@ -47,7 +53,7 @@ func (q *Queue) Visit(ctx context.Context, visit func(*Queued) error) error {
 		}
 		return err
 	})
-	return cmp.Or(err, h.Damage)
+	return cmp.Or(err, damage)
 }
 
 // First returns up to limit FlowFiles, in the order in which they will leave.

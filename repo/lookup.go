@@ -143,21 +143,21 @@ func (h *History) openIndex(seg *journalView) (*idIndex, error) {
 // saved, as a step that wrote there may commit after h was opened.
 func (h *History) rebuildIndex(seg *journalView) (err error) {
 	b := &indexBuilder{}
-	var p eventPage
 	var mentioned terms
 	if err := h.pages(eventID(seg.id, 0), eventID(seg.id+1, 0), false, func(claim component.Claim) error {
 		data, err := h.read(claim)
 		if data == nil {
 			return err
 		}
-		err, mentioned = p.decode(claim, data), mentioned[:0]
-		previous := &component.FlowFile{}
-		for i := range p.files {
-			mentioned.note(&p.files[i], previous)
-			previous = &p.files[i]
+		d := pageDecoder{wire: wire{data: data}, bare: true}
+		var f component.FlowFile
+		for _, mentioned = d.step(), mentioned[:0]; len(d.data) > 0; {
+			previous := f
+			d.next(&f)
+			mentioned.note(&f, &previous)
 		}
 		b.add(claim, mentioned)
-		return err
+		return d.err
 	}); err != nil {
 		return err
 	}

@@ -178,6 +178,8 @@ type pageDecoder struct {
 	layers  []*component.Attributes
 	pairs   []component.Attribute
 	schemas []string
+	// bare skips the attributes, which are most of the work.
+	bare bool
 }
 
 func (w *wire) step() Step {
@@ -223,8 +225,22 @@ func (d *pageDecoder) next(f *component.FlowFile) {
 	if flags&newSchema != 0 {
 		f.Content.Schema = d.schema()
 	}
-	if flags&newAttributes != 0 {
+	if flags&newAttributes != 0 && d.bare {
+		d.skipAttributes()
+	} else if flags&newAttributes != 0 {
 		f.Attributes = d.attributes()
+	}
+}
+
+func (d *pageDecoder) skipAttributes() {
+	d.uint()
+	for range d.count() {
+		for range d.count() {
+			// The code of a change is the number of strings after it.
+			for range min(d.uint(), newPair) {
+				d.string()
+			}
+		}
 	}
 }
 
