@@ -19,6 +19,8 @@ type aggregation struct {
 	// before and after go inside the parentheses.
 	before, after, over string
 	filters             []string
+	// window is what over stands for.
+	window string
 }
 
 func (c *aggregation) of(function string, t dataType, args ...value) value {
@@ -48,7 +50,7 @@ var aggregates = func() map[string]aggregate {
 		"REGR_COUNT": direct("regr_count", whole, decimal, decimal), "COVAR_POP": {2, 2, covariance}, "COVAR_SAMP": {2, 2, covariance},
 		"GROUPING": {1, many, func(c *aggregation, args []value) value { return c.of("grouping", dataType{kind: whole}, args...) }},
 
-		"NTILE": direct("ntile", whole, whole), "LAG": {1, 3, neighbour}, "LEAD": {1, 3, neighbour},
+		"NTILE": {1, 1, tile}, "LAG": {1, 3, neighbour}, "LEAD": {1, 3, neighbour},
 		"FIRST_VALUE": {1, 1, picking}, "LAST_VALUE": {1, 1, picking}, "NTH_VALUE": {2, 2, picking},
 	}
 	for name := range strings.FieldsSeq("ROW_NUMBER RANK DENSE_RANK") {
@@ -82,10 +84,11 @@ func (s *scope) aggregate(a aggregate, n *node) value {
 		if m.filter != nil {
 			c.filters = []string{s.condition(m.filter)}
 		}
-		if w := m.over; w != nil && w.base != "" && w.partitions == nil && w.order == nil && w.frame == "" {
-			c.over = " OVER " + duck.QuoteName(w.base)
-		} else if w != nil {
-			c.over = " OVER (" + s.window(w) + ")"
+		if m.over != nil {
+			c.window = s.window(m.over)
+			if c.over = " OVER (" + c.window + ")"; strings.TrimSpace(c.window) == duck.QuoteName(m.over.base) {
+				c.over = " OVER " + c.window // only this form may name a window that has a frame
+			}
 		}
 	}
 	return a.translate(c, each(n.args, s.value))
@@ -126,13 +129,24 @@ func sum(c *aggregation, args []value) value {
 	return total
 }
 
-// average of whole numbers is a whole number.
+// average has no more decimals than its argument, if the query fixes those.
 func average(c *aggregation, args []value) value {
 	x := args[0].number()
-	if x.kind != whole {
-		return c.of("avg", dataType{kind: double}, x)
+	total, rows := c.of("sum", x.dataType, x), c.of("count", x.dataType, x)
+	switch {
+	case x.kind == whole:
+		return total.like("CAST($1 // $2 AS BIGINT)", rows)
+	case x.kind == decimal && x.scale > 0:
+		zeros := strings.Repeat("0", x.scale-1)
+		return total.like("(CAST(CAST($1 * 10"+zeros+" AS HUGEINT) // $2 AS DECIMAL(38, 0)) * 0."+zeros+"1)", rows)
 	}
-	return compute(whole, "CAST($1 // $2 AS BIGINT)", c.of("sum", x.dataType, x), c.of("count", x.dataType, x))
+	return c.of("avg", dataType{kind: double}, x)
+}
+
+// tile spreads the larger tiles evenly, where DuckDB puts them first.
+func tile(c *aggregation, args []value) value {
+	rows := value{sql: "count(*) OVER (" + c.window + " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"}
+	return compute(whole, "(($1 - 1) * $2 // $3 + 1)", c.of("row_number", dataType{}), args[0].to(whole), rows)
 }
 
 // spread is a variance or a deviation. For whole numbers, each step of Calcite's formula drops its fraction.

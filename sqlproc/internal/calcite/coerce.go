@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"penstock/records"
 )
 
 // compared converts values to a kind in which they can be compared with each other.
@@ -72,6 +74,7 @@ func common(values []value) dataType {
 			t.readAs = ""
 		}
 	}
+	t.scale = scaleOf(values...)
 	if t.floating = t.floating && t.kind == decimal; !t.fixed {
 		t.width = 0
 	}
@@ -160,12 +163,14 @@ func castToDecimal(v value, sizes []int) value {
 		}
 		return v.like("$1")
 	}
-	sizes = append(slices.Clip(sizes), 0)
+	if sizes = append(slices.Clip(sizes), 0); sizes[0] > records.MaxDigits || sizes[1] > sizes[0] {
+		refuse("there is no DECIMAL(%d, %d)", sizes[0], sizes[1])
+	}
 	if v.kind == double {
 		v = compute(decimal, "CAST(CAST($1 AS VARCHAR) AS DECIMAL(38, 18))", v)
 	}
 	if v.kind == decimal {
 		v = v.like(fmt.Sprintf("trunc($1, %d)", sizes[1]))
 	}
-	return value{sql: fmt.Sprintf("CAST(%s AS DECIMAL(%d, %d))", v.sql, sizes[0], sizes[1]), dataType: dataType{kind: decimal}}
+	return value{sql: fmt.Sprintf("CAST(%s AS DECIMAL(%d, %d))", v.sql, sizes[0], sizes[1]), dataType: dataType{kind: decimal, scale: sizes[1]}}
 }

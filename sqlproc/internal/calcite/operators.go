@@ -24,7 +24,7 @@ func (s *scope) value(n *node) value {
 	case opString:
 		return stringValue(n)
 	case opParameter:
-		return value{sql: "(" + n.text + ")", literal: n}
+		return value{sql: "(" + n.text + ")"}
 	case "NULL":
 		return value{sql: "NULL", literal: n}
 	case opRow:
@@ -126,20 +126,37 @@ func arithmetic(n *node, args []value) value {
 		return timeArithmetic(n.op, args[0].read(), args[1].read())
 	}
 	a, b, result := operands(args[0], args[1])
-	if result == whole && a.literal != nil && len(a.sql) < len("(2147483647)") {
+	if result == whole && a.literal != nil && len(a.sql) <= len("(-2147483648)") {
 		a = a.like("CAST($1 AS BIGINT)") // DuckDB would compute in 32 bits
 	}
 	switch {
 	case n.op == "%" || n.op == "MOD":
 		return divide(result, "%", a, b)
 	case n.op != "/":
-		return compute(result, "($1 "+n.op+" $2)", a, b)
+		v := compute(result, "($1 "+n.op+" $2)", a, b)
+		if v.scale = scaleOf(a, b); n.op == "*" && v.scale > 0 {
+			v.scale = a.scale + b.scale
+		}
+		return v
 	case result == whole:
 		return divide(whole, "//", a, b)
 	case result == double || a.floating || b.floating:
 		return compute(double, "($1 / $2)", a, b)
 	}
-	return divide(double, "/", a, b)
+	v := divide(double, "/", a, b)
+	v.quotient = true
+	return v
+}
+
+// scaleOf is the largest scale of the values, or 0 if that of any is left to the data.
+func scaleOf(values ...value) (scale int) {
+	for _, v := range values {
+		if v.kind != whole && v.scale == 0 {
+			return 0
+		}
+		scale = max(scale, v.scale)
+	}
+	return scale
 }
 
 // divide fails on a divisor of zero, where DuckDB would give NULL or infinity.

@@ -38,7 +38,9 @@ func (p *parser) call() *node {
 	n, m := call(strings.ToUpper(p.next().unquoted())), &modifiers{}
 	p.expect("(")
 	m.distinct = p.takeAny("DISTINCT", "ALL") == "DISTINCT"
-	p.arguments(n)
+	if p.arguments(n); aggregates[n.op].most > 0 && n.op != "NTILE" {
+		p.noteName(n.args...)
+	}
 	m.ignoreNulls = p.takeAny("IGNORE NULLS", "RESPECT NULLS") == "IGNORE NULLS"
 	p.expect(")")
 	m.ignoreNulls = p.takeAny("IGNORE NULLS", "RESPECT NULLS") == "IGNORE NULLS" || m.ignoreNulls
@@ -163,7 +165,7 @@ func (p *parser) window() *window {
 		w.base = p.name()
 	}
 	if p.take("PARTITION BY") {
-		w.partitions = list(p, p.expression)
+		w.partitions = list(p, p.key)
 	}
 	w.order = p.orderBy()
 	bound := func() string {

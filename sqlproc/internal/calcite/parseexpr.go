@@ -71,6 +71,7 @@ func (p *parser) negation() *node {
 			} else {
 				n = call("IS "+p.expect("NULL", "TRUE", "FALSE", "UNKNOWN", "EMPTY", "JSON"), n)
 			}
+			p.noteName(n.args...)
 			n = negated(n, not)
 		default:
 			return n
@@ -84,7 +85,9 @@ func (p *parser) comparison(left *node) *node {
 		p.at--
 		return p.quantified(left, operator, strings.TrimSuffix(quantifier, " ("))
 	}
-	return call(operator, left, p.membership())
+	n := call(operator, left, p.membership())
+	p.noteName(n.args...)
+	return n
 }
 
 // quantified is a comparison with each value of a list or subquery.
@@ -97,6 +100,7 @@ func (p *parser) quantified(left *node, operator, quantifier string) *node {
 		n.query = enclosed(p, p.query)
 	} else {
 		n.args = append(n.args, enclosedList(p, p.expression)...)
+		p.noteName(n.args...)
 	}
 	return n
 }
@@ -117,6 +121,7 @@ func (p *parser) membership() *node {
 		symmetric, low := p.takeAny("SYMMETRIC", "ASYMMETRIC") == "SYMMETRIC", p.sum()
 		p.expect("AND")
 		subject, high := n, p.sum()
+		p.noteName(subject, low, high)
 		if n = call("AND", call(">=", subject, low), call("<=", subject, high)); symmetric {
 			n = call("OR", n, call("AND", call(">=", subject, high), call("<=", subject, low)))
 		}
@@ -124,6 +129,7 @@ func (p *parser) membership() *node {
 		if n = call(operator, n, p.sum()); p.take("ESCAPE") {
 			n.args = append(n.args, p.sum())
 		}
+		p.noteName(n.args...)
 	}
 	return negated(n, not)
 }

@@ -1,9 +1,16 @@
 package calcite
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Statement is a parsed query.
-type Statement struct{ root *query }
+type Statement struct {
+	// Names are the $parameters that stand where a lone value would be of no use, and so are meant as columns.
+	Names []string
+	root  *query
+}
 
 // query has one of core, rows, and operands.
 type query struct {
@@ -61,7 +68,7 @@ func Parse(sql string, tokens []Span) (_ *Statement, err error) {
 	if p.take(";"); !p.is("") {
 		p.unexpected("the end of the query")
 	}
-	return &Statement{root}, nil
+	return &Statement{p.names, root}, nil
 }
 
 func (p *parser) query() *query {
@@ -152,7 +159,26 @@ func (p *parser) item() item {
 		p.take(". *")
 		return item{table: table}
 	}
-	return item{value: p.expression(), alias: p.alias()}
+	it := item{value: p.expression(), alias: p.alias()}
+	if it.alias == "" {
+		p.noteName(it.value)
+	}
+	return it
+}
+
+// noteName notes a parameter that stands alone, or is tested against nothing but literals and parameters.
+func (p *parser) noteName(operands ...*node) {
+	varies := func(n *node) bool { return !slices.Contains([]string{opNumber, opString, opParameter, "NULL"}, n.op) }
+	if len(operands) > 0 && operands[0].op == opParameter && !slices.ContainsFunc(operands, varies) {
+		p.names = append(p.names, operands[0].text[1:])
+	}
+}
+
+// key is what rows are grouped or ordered by.
+func (p *parser) key() *node {
+	n := p.expression()
+	p.noteName(n)
+	return n
 }
 
 func (p *parser) group() *node {
@@ -165,7 +191,7 @@ func (p *parser) group() *node {
 		p.at--
 		return &node{op: opRow, text: strings.TrimSuffix(kind, "("), args: enclosedList(p, p.group)}
 	}
-	return p.expression()
+	return p.key()
 }
 
 // orderBy makes Calcite's order explicit: NULL is higher than any value.
@@ -174,7 +200,7 @@ func (p *parser) orderBy() []orderKey {
 		return nil
 	}
 	return list(p, func() orderKey {
-		value, direction, nulls := p.expression(), " ASC ", "NULLS LAST"
+		value, direction, nulls := p.key(), " ASC ", "NULLS LAST"
 		if p.takeAny("ASC", "DESC") == "DESC" {
 			direction, nulls = " DESC ", "NULLS FIRST"
 		}

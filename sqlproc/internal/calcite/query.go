@@ -83,7 +83,7 @@ func (s *scope) key(key orderKey) string { return s.value(key.value).read().asKe
 
 // asKey keeps DuckDB from taking a constant for the place of a column.
 func (v value) asKey() string {
-	if v.literal != nil && !v.isLiteral(opParameter) {
+	if v.literal != nil {
 		return "coalesce(" + v.sql + ")"
 	}
 	return v.sql
@@ -129,9 +129,7 @@ func (s *scope) selectValue(it item) string {
 		o.name = cmp.Or(o.name, it.value.names[len(it.value.names)-1])
 	}
 	o.name = cmp.Or(o.name, fmt.Sprintf("EXPR$%d", len(s.outputs)))
-	if s.outputs = append(s.outputs, o); o.isLiteral(opParameter) && it.alias == "" {
-		return o.sql
-	}
+	s.outputs = append(s.outputs, o)
 	return o.item()
 }
 

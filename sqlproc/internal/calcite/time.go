@@ -97,14 +97,17 @@ func timestampAdd(n *node, args []value) value {
 	return shift(at, times(args[0], unit))
 }
 
-// between is the interval from one moment to another. A month has passed when its day and time have come again.
+// monthsBetween counts the months whose day has come again, and then, as Calcite does even
+// backwards in time, takes one off if the day is the same and the time is earlier.
+const monthsBetween = `(date_diff('month', $1, $2) + CASE
+	WHEN day($2) = day($1) THEN -CAST(CAST($2 AS TIME) < CAST($1 AS TIME) AS INTEGER)
+	WHEN $1 < $2 THEN -CAST(day($2) < day($1) AS INTEGER) ELSE CAST(day($2) > day($1) AS INTEGER) END)`
+
+// between is the interval from one moment to another.
 func between(from, to value, unit dataType) value {
 	pattern := "(epoch_ms($2) - epoch_ms($1))"
 	if from, to = from.moment(), to.moment(); unit.kind == months {
-		const intoFirst, intoLast = "$1 - date_trunc('month', $1)", "$2 - date_trunc('month', $2)"
-		from, to = from.to(timestamp), to.to(timestamp)
-		pattern = "(date_diff('month', $1, $2) + CASE WHEN $1 < $2 AND " + intoLast + " < " + intoFirst + " THEN -1 " +
-			"WHEN $1 > $2 AND " + intoLast + " > " + intoFirst + " THEN 1 ELSE 0 END)"
+		from, to, pattern = from.to(timestamp), to.to(timestamp), monthsBetween
 	}
 	return value{sql: fill(pattern, from.sql, to.sql), dataType: unit}
 }

@@ -42,6 +42,7 @@ type parser struct {
 	sql       string
 	tokens    []token
 	at, depth int
+	names     []string
 }
 
 func newParser(sql string, spans []Span) *parser {

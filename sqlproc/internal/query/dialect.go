@@ -20,11 +20,7 @@ func (d Dialect) translate(sql string, schema *records.Schema, tables Tables) (s
 	if d != NiFi {
 		return sql, nil
 	}
-	var spans []calcite.Span
-	for _, t := range newCode(sql).tokens {
-		spans = append(spans, calcite.Span{Start: t.start, End: t.end})
-	}
-	parsed, err := calcite.Parse(sql, spans)
+	parsed, err := parseNiFi(sql)
 	if err != nil {
 		return "", err
 	}
@@ -38,6 +34,30 @@ func (d Dialect) translate(sql string, schema *records.Schema, tables Tables) (s
 		}
 	}
 	return parsed.Translate(catalog)
+}
+
+func parseNiFi(sql string) (*calcite.Statement, error) {
+	var spans []calcite.Span
+	for _, t := range newCode(sql).tokens {
+		spans = append(spans, calcite.Span{Start: t.start, End: t.end})
+	}
+	return calcite.Parse(sql, spans)
+}
+
+// nameParameters returns the parameters of sql that stand for columns. root is the tree of its translation.
+func (d Dialect) nameParameters(sql string, root node) (names []string) {
+	if d == NiFi {
+		parsed, _ := parseNiFi(sql) // it has been translated
+		return parsed.Names
+	}
+	root.visit(func(n node) {
+		for _, place := range namePlaces(n) {
+			if place.text("class") == "PARAMETER" && place.text("alias") == "" {
+				names = append(names, place.text("identifier"))
+			}
+		}
+	})
+	return names
 }
 
 // readsByUse reports whether a column is read according to its use. A translation has settled the types itself,

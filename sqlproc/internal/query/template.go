@@ -85,11 +85,11 @@ func (t *Template) analyse(conn *duck.Conn) error {
 		holes[name] = i
 		return "($" + name + ")", nil
 	})
-	sample, err := t.dialect.translate(sample, nil, nil)
+	translated, err := t.dialect.translate(sample, nil, nil)
 	if err != nil {
 		return err
 	}
-	root, err := parse(conn, t.dialect, sample, func(parameter string) bool { _, ours := holes[parameter]; return ours })
+	root, err := parse(conn, t.dialect, translated, func(parameter string) bool { _, ours := holes[parameter]; return ours })
 	if err != nil {
 		return err
 	}
@@ -98,12 +98,10 @@ func (t *Template) analyse(conn *duck.Conn) error {
 		if name := n.text("table_name"); n.text("type") == "BASE_TABLE" && !defined[duck.Fold(name)] {
 			t.tables = append(t.tables, name)
 		}
-		for _, place := range namePlaces(n) {
-			if place.text("class") == "PARAMETER" && place.text("alias") == "" {
-				t.places[holes[place.text("identifier")]] = asName
-			}
-		}
 	})
+	for _, name := range t.dialect.nameParameters(sample, root) {
+		t.places[holes[name]] = asName
+	}
 	return newUsage(root, nil).checkCalls()
 }
 
