@@ -1,6 +1,7 @@
 package jolt
 
 import (
+	"fmt"
 	"math/big"
 	"slices"
 	"strconv"
@@ -20,7 +21,6 @@ var functions = map[string]function{
 	"trim":           onText(func(s string) string { return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' }) }),
 	"concat":         func(a []value) (value, bool) { return join("", spread(a)) },
 	"join":           func(a []value) (value, bool) { return join(a[0].Text(), spread(a[1:])) },
-	"split":          split,
 	"substring":      substring,
 	"leftPad":        pad(func(text, filler string) string { return filler + text }),
 	"rightPad":       pad(func(text, filler string) string { return text + filler }),
@@ -109,15 +109,19 @@ func join(separator string, values []value) (value, bool) {
 	return jsontree.NewString(strings.Join(texts, separator)), len(values) > 0 && !isNothing(values)
 }
 
-func split(arguments []value) (value, bool) {
-	if len(arguments) != 2 || arguments[1].Kind() != jsontree.String {
+// split is apart from the other functions, as its pattern can be invalid or take too long, which fails the whole transform.
+func split(w *walk, arguments []value) (value, bool) {
+	if len(arguments) != 2 || arguments[1].Kind() != jsontree.String || arguments[0].Kind() == jsontree.Null {
 		return nil, false
 	}
+	var texts []string
 	separator, err := pattern.Compile(arguments[0].Text())
-	if err != nil {
-		return nil, false
+	if err == nil {
+		texts, err = separator.Split(arguments[1].Text(), 0)
 	}
-	texts, err := separator.Split(arguments[1].Text(), 0)
+	if err != nil {
+		w.fail(fmt.Errorf("split at %.80q: %w", arguments[0].Text(), err))
+	}
 	parts := jsontree.NewArray()
 	for _, text := range texts {
 		parts.Add(jsontree.NewString(text))

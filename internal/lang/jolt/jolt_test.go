@@ -69,6 +69,12 @@ func TestOperations(t *testing.T) {
 	}
 }
 
+func TestSplitFailsOnAnInvalidPattern(t *testing.T) {
+	if got, err := run("modify-overwrite", `{"p": "=split('[', @(1,v))"}`, `{"v": "a[b"}`); err == nil || !strings.Contains(err.Error(), `split at "["`) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func FuzzSpecification(f *testing.F) {
 	for _, c := range cases {
 		f.Add(c[0], c[1], c[2])

@@ -96,9 +96,11 @@ func compileWay(spec value) (lookup, error) {
 // compileCall reads name(arguments), or a bare name, which is applied to the value in hand.
 func compileCall(text string) (lookup, error) {
 	name, list, hasArguments := strings.Cut(text, "(")
-	run := functions[strings.TrimSpace(name)]
-	if run == nil {
-		return nil, fmt.Errorf("unknown function %q; %s", name, suggest.Hint(name, slices.Sorted(maps.Keys(functions))))
+	run := split
+	if plain := functions[strings.TrimSpace(name)]; plain != nil {
+		run = func(_ *walk, values []value) (value, bool) { return plain(values) }
+	} else if strings.TrimSpace(name) != "split" {
+		return nil, fmt.Errorf("unknown function %q; %s", name, suggest.Hint(name, append(slices.Sorted(maps.Keys(functions)), "split")))
 	}
 	list, closed := strings.CutSuffix(strings.TrimSpace(list), ")")
 	if !hasArguments {
@@ -124,7 +126,7 @@ func compileCall(text string) (lookup, error) {
 				values[i] = v
 			}
 		}
-		return run(values)
+		return run(w, values)
 	}, nil
 }
 
