@@ -6,18 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
-
 	"penstock/internal/lang/units"
 )
 
 // Schedule gives the times of a processor's runs.
 type Schedule struct {
 	period time.Duration
-	cron   cron.Schedule
+	cron   calendar
 }
-
-var cronParser = cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
 
 // Parse reads a duration, or five cron fields, or six with seconds first. A duration of zero is no schedule, and gives nil.
 func Parse(text string) (*Schedule, error) {
@@ -31,15 +27,11 @@ func Parse(text string) (*Schedule, error) {
 		}
 		return &Schedule{period: period}, nil
 	}
-	times, err := cronParser.Parse(text)
+	times, err := parseCron(text)
 	if err != nil {
-		return nil, fmt.Errorf("%w; the fields are second (optional), minute, hour, day, month and weekday (0 to 6 or SUN to SAT)", err)
+		return nil, fmt.Errorf("%w; the fields are second (optional), minute, hour, day, month and weekday (0 to 7 or SUN to SAT)", err)
 	}
-	// With seconds it is NiFi's form, where day and weekday must both match. The library asks for either, unless one has its star bit.
-	if spec, ok := times.(*cron.SpecSchedule); ok && len(strings.Fields(text))-strings.Count(text, "TZ=") == 6 {
-		spec.Dom |= 1 << 63
-	}
-	if times.Next(time.Now()).IsZero() {
+	if times.next(time.Now()).IsZero() {
 		return nil, fmt.Errorf("%q names a day that never comes", text)
 	}
 	return &Schedule{cron: times}, nil
@@ -58,5 +50,5 @@ func (s *Schedule) Next(now time.Time) time.Time {
 	if s.cron == nil {
 		return now.Add(s.period)
 	}
-	return s.cron.Next(now)
+	return s.cron.next(now)
 }
