@@ -26,6 +26,7 @@ var (
 			Key: "schedule", Kind: component.Text, Check: func(text string) error { _, err := schedule.Parse(text); return err },
 			Help: "When to run: a period such as `30 sec`, or a cron expression such as `0 0 6 * * MON-FRI` (seconds are optional; local time). " +
 				"Day and weekday must both match, as in NiFi; without seconds either will do, as in cron. " +
+				"Sunday is 0 or 7. A day may be `L` (the last), `L-2`, `LW` or `15W` (the nearest Monday to Friday), and a weekday `FRIL` or `FRI#2`. " +
 				"A run lasts until there is nothing to do. If not set, the processor runs whenever it has work, or as its page says. With `--once` it does not wait.",
 		},
 		{
