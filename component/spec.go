@@ -28,6 +28,8 @@ type Spec struct {
 	Poll string
 	// Concurrent allows concurrent_tasks: several instances may share the input, as none depends on what another has seen.
 	Concurrent bool
+	// SerialWhen, if set, says whether these properties take that back.
+	SerialWhen func(*Config) bool
 	// External marks a processor that reads or changes anything outside the flow, or a service that asks a server.
 	// `penstock test` replaces such a processor, and one that uses such a service, as it does sources.
 	External bool

@@ -18,16 +18,18 @@ const (
 
 // UpdateAttribute declares UpdateAttribute.
 var UpdateAttribute = &component.Spec{
-	Type:    "UpdateAttribute",
-	NiFi:    origins["UpdateAttribute"],
-	Summary: "Sets and deletes attributes, always or by rules, and can keep running values.",
-	Tags:    []string{"attribute", "rename", "delete", "rule", "state", "counter"},
+	Type:       "UpdateAttribute",
+	NiFi:       origins["UpdateAttribute"],
+	Summary:    "Sets and deletes attributes, always or by rules, and can keep running values.",
+	Tags:       []string{"attribute", "rename", "delete", "rule", "state", "counter"},
+	Concurrent: true,
+	SerialWhen: func(c *component.Config) bool { return c.Text("store_state") == storeState },
 	Notes: []string{
 		"Every value and condition is computed from the attributes that the FlowFile came with. `uuid` cannot be set or deleted.",
 		"```yaml\nattributes: {lane: normal}\nrules:\n  big order:\n    when: ${total:gt(1000)}\n    set: {lane: review, reason: \"total is ${total}\"}\n```",
 		conditionNote,
 		"With state, the last value set for each name is stored, and `${getStateValue('count'):plus(1)}` reads it. " +
-			"State is committed together with the FlowFiles, so after a crash none is counted twice or left out. One that fails leaves it as it was.",
+			"State is committed together with the FlowFiles, so after a crash none is counted twice or left out. One that fails leaves it as it was. With state it runs as one task.",
 	},
 	Properties: []component.Property{
 		{Key: "attributes", Kind: component.Expression, Map: true, Help: "The attributes to set, by name."},

@@ -38,6 +38,9 @@ func (s *scope) buildProcessor(c *Component) {
 		return
 	}
 	config, made := s.configure(node.Spec, c.Properties, node.Key, c.Line)
+	if tasks > 1 && node.Spec.SerialWhen != nil && node.Spec.SerialWhen(config) {
+		s.add(c.Line, node.Key, "concurrent_tasks: with these properties, this %s can run only as one task; remove the setting", node.Spec.Type)
+	}
 	if s.checkRelationships(c, node, config.Relationships()); made.valid() {
 		node.Fingerprint = made.with(node.Spec.Type, timed, node.Polled)
 		if s.prepare(node, config) && node.State == Running {

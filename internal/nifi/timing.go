@@ -2,6 +2,7 @@ package nifi
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -57,6 +58,14 @@ func Cron(text string, quartz bool) string {
 	return strings.Join(fields, " ")
 }
 
+func isConcurrent(c *flow.Component, spec *component.Spec) bool {
+	if spec.SerialWhen == nil {
+		return spec.Concurrent
+	}
+	config, _ := spec.Configure(c.Properties, func(string, string) (any, error) { return nil, errors.ErrUnsupported })
+	return !spec.SerialWhen(config)
+}
+
 // time carries over when a processor runs, and what it retries. A placeholder has no Spec.
 func (s *scope) time(e *extension, c *flow.Component, spec *component.Spec) {
 	placeholder, subject := spec == nil, s.name(c)
@@ -77,7 +86,7 @@ func (s *scope) time(e *extension, c *flow.Component, spec *component.Spec) {
 			s.Report.add(Differs, subject, "Each scheduled run takes all that waits, not one batch. To limit the rate, use ControlRate.")
 		}
 	}
-	if e.Tasks > 1 && (!spec.Concurrent || polled) {
+	if e.Tasks > 1 && (polled || !isConcurrent(c, spec)) {
 		s.Report.add(LeftOut, subject, "Concurrent Tasks, as this processor is always one task.")
 	} else if e.Tasks > 1 {
 		set(&c.Timing, flow.Timing, "concurrent_tasks", strconv.Itoa(e.Tasks))
