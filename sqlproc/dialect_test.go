@@ -135,18 +135,18 @@ func TestNiFiDialectGivesTheRecordedAnswers(t *testing.T) {
 	}
 }
 
-func newNiFiQuery(t *testing.T, formats, sql string, more properties) *componenttest.Runner {
+func newNiFiQuery(t *testing.T, sql string, more properties) *componenttest.Runner {
 	t.Helper()
 	p := properties{dialectKey: "nifi", "queries": map[string]string{"q": sql}}
 	for key, value := range more {
 		p[key] = value
 	}
-	return newRunner(t, QueryRecord, formats, p)
+	return newRunner(t, QueryRecord, "csv>csv", p)
 }
 
 func TestNiFiDialectFollowsTheTypesOfEachFlowFileInABatch(t *testing.T) {
 	// Only a row-wise query can route unmatched records.
-	r := newNiFiQuery(t, "csv>csv", "SELECT *, n / 2 FROM FLOWFILE WHERE n / 1 > 0", properties{unmatchedKey: "true"})
+	r := newNiFiQuery(t, "SELECT *, n / 2 FROM FLOWFILE WHERE n / 1 > 0", properties{unmatchedKey: "true"})
 	for _, input := range []string{"n\n7\n-1\n", "n\n7\n0.50\n", "n,m\n07,x\n", "n\n9\n"} {
 		r.Enqueue(input)
 	}
@@ -157,7 +157,7 @@ func TestNiFiDialectFollowsTheTypesOfEachFlowFileInABatch(t *testing.T) {
 
 func TestNiFiDialectFollowsATypeThatWidensLateInALargeFlowFile(t *testing.T) {
 	const rows = 600_000
-	r := newNiFiQuery(t, "csv>csv", "SELECT n / 2 AS half FROM FLOWFILE", nil)
+	r := newNiFiQuery(t, "SELECT n / 2 AS half FROM FLOWFILE", nil)
 	r.Enqueue("n,filler\n" + strings.Repeat("7,some text\n", rows) + "0.5,x\n")
 	if got := outcome(r); got != "half\n"+strings.Repeat("3.5\n", rows)+"0.25\n" {
 		t.Errorf("got %.80q", got)
@@ -181,7 +181,7 @@ func TestNiFiDialectOnAttributesCodesAndLargeNumbers(t *testing.T) {
 		"SELECT n * 2000000000 * 2 AS n, 2000000000 * 2 AS m FROM FLOWFILE":          "n,m\n28000000000,4000000000\n8000000000,4000000000\n",
 		"SELECT CAST(n * 2000000000 AS INT) FROM FLOWFILE":                           "error: ",
 	} {
-		r := newNiFiQuery(t, "csv>csv", sql, nil)
+		r := newNiFiQuery(t, sql, nil)
 		r.Enqueue("n,s,zip\n7,a,010\n2,b,9\n", "two", "2", "column", "n", "hostile", hostile, "day", "2024-02-28")
 		if got := outcome(r); got != want && (want != "error: " || !strings.HasPrefix(got, want)) {
 			t.Errorf("%s: got %q, want %q", sql, got, want)
@@ -201,7 +201,7 @@ func TestNiFiDialectJoinsReferenceTables(t *testing.T) {
 		"SELECT * FROM FLOWFILE JOIN zones USING (zip)":                        "zip,n,size\n010,7,5\n9,2,3\n",
 		"SELECT n FROM FLOWFILE WHERE zip IN (SELECT zip FROM zones)":          "n\n7\n2\n",
 	} {
-		r := newNiFiQuery(t, "csv>csv", sql, properties{"tables": properties{"zones": zones}, unmatchedKey: "true"})
+		r := newNiFiQuery(t, sql, properties{"tables": properties{"zones": zones}, unmatchedKey: "true"})
 		r.Enqueue("n,zip\n7,010\n2,9\n3,10\n")
 		if got := outcome(r); got != want {
 			t.Errorf("%s: got %q, want %q", sql, got, want)

@@ -100,9 +100,9 @@ func alternatives(values []value) ([]string, dataType) {
 
 // cast is CAST. Unlike NiFi's, it fails on a number that is too large, and keeps the digits that a REAL or a bare DECIMAL would lose.
 func cast(v value, target *typeName) value {
-	size := func(i, otherwise int) int {
-		if i < len(target.sizes) {
-			return target.sizes[i]
+	size := func(otherwise int) int {
+		if target.sizes != nil {
+			return target.sizes[0]
 		}
 		return otherwise
 	}
@@ -119,10 +119,10 @@ func cast(v value, target *typeName) value {
 		if target.sizes == nil {
 			return compute(text, "CAST($1 AS VARCHAR)", v.text())
 		}
-		return compute(text, fmt.Sprintf("left($1, %d)", size(0, 0)), v.text())
+		return compute(text, fmt.Sprintf("left($1, %d)", size(0)), v.text())
 	case "CHAR", "CHARACTER":
-		v = compute(text, fmt.Sprintf("rpad($1, %d, ' ')", size(0, 1)), v.text())
-		v.fixed, v.width = true, size(0, 1)
+		v = compute(text, fmt.Sprintf("rpad($1, %d, ' ')", size(1)), v.text())
+		v.fixed, v.width = true, size(1)
 		return v
 	case "DATE":
 		if v.kind.numeric() {
@@ -134,7 +134,7 @@ func cast(v value, target *typeName) value {
 	case "TIMESTAMP":
 		if v.kind.numeric() {
 			return compute(timestamp, "epoch_ms(CAST($1 AS BIGINT))", v.to(whole))
-		} else if v.kind.textual() && size(0, 0) == 0 {
+		} else if v.kind.textual() && size(0) == 0 {
 			return compute(timestamp, "date_trunc('second', $1)", v.to(timestamp))
 		}
 		return compute(timestamp, "CAST($1 AS TIMESTAMP)", v.to(timestamp))
