@@ -9,19 +9,20 @@ import (
 	"penstock/internal/live"
 )
 
+var snippetFields = map[live.Kind]string{
+	live.Group: "processGroups", live.Processor: "processors", live.Connection: "connections", live.Funnel: "funnels",
+	live.Label: "labels", live.InputPort: "inputPorts", live.OutputPort: "outputPorts", live.ControllerService: "controllerServices",
+}
+
 func (s *service) snippet(group string, paths ...string) string {
 	s.t.Helper()
-	fields := map[live.Kind]string{
-		live.Group: "processGroups", live.Processor: "processors", live.Connection: "connections", live.Funnel: "funnels",
-		live.Label: "labels", live.InputPort: "inputPorts", live.OutputPort: "outputPorts", live.ControllerService: "controllerServices",
-	}
 	snippet := map[string]any{"parentGroupId": s.id(group)}
 	for _, path := range paths {
 		item := s.item(path)
-		if snippet[fields[item.Kind]] == nil {
-			snippet[fields[item.Kind]] = map[string]any{}
+		if snippet[snippetFields[item.Kind]] == nil {
+			snippet[snippetFields[item.Kind]] = map[string]any{}
 		}
-		snippet[fields[item.Kind]].(map[string]any)[item.UUID] = map[string]any{"version": item.Revision}
+		snippet[snippetFields[item.Kind]].(map[string]any)[item.UUID] = map[string]any{"version": item.Revision}
 	}
 	return s.Admin.Post("/snippets", map[string]any{"snippet": snippet}).Text("snippet.id")
 }
