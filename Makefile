@@ -12,7 +12,9 @@ build: $(if $(shell command -v npm),canvas)
 	go build -o bin/penstock ./cmd/penstock
 
 .PHONY: canvas canvas-lint canvas-test
-canvas: web/node_modules/.package-lock.json
+canvas: web/static/app/index.html
+
+web/static/app/index.html: web/node_modules/.package-lock.json web/index.html web/vite.config.ts $(shell find web/src web/public)
 	cd web && npm run --silent build
 
 canvas-lint: web/node_modules/.package-lock.json

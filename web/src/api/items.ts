@@ -43,8 +43,6 @@ export function itemsOf(contents: Contents): Item[] {
   return drawn.flatMap((kind) => (contents[kinds[kind].list] ?? []).map((entity) => asItem(kind, entity) as Item));
 }
 
-export const shortType = (type: string) => type.slice(type.lastIndexOf('.') + 1);
-
 export function nameOf(item: Item): string {
   if (item.kind === 'connection') {
     const { name, source, destination } = item.component;

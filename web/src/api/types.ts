@@ -61,6 +61,7 @@ export interface Relationship {
 
 export interface Processor extends Component {
   type: string;
+  typeName: string;
   inputRequirement?: string;
   supportsParallelProcessing?: boolean;
   relationships?: Relationship[];
@@ -69,6 +70,7 @@ export interface Processor extends Component {
 
 export interface Service extends Component, Properties {
   type: string;
+  typeName: string;
   referencingComponents?: { component: { id: string; name: string } }[];
 }
 

@@ -1,7 +1,7 @@
 import { Handle, NodeResizer, Position, useViewportStore, type NodeProps } from '@xyflow/react';
 import { ArrowDown, Boxes, Funnel, LogIn, LogOut, MessageSquareText, MessageSquareWarning, Pencil } from 'lucide-react';
 import { memo, type CSSProperties, type ReactNode } from 'react';
-import { nameOf, problemsOf, shortType, type Item } from '../api/items';
+import { nameOf, problemsOf, type Item } from '../api/items';
 import { useLive, useStatus } from '../api/live';
 import type { Status } from '../api/types';
 import { change } from '../edit/edits';
@@ -127,7 +127,7 @@ function Figures({ item }: { item: Item }) {
 }
 
 function ProcessorBox({ data: { item } }: NodeProps<ItemNode<'processor'>>) {
-  const type = shortType(item.component.type);
+  const type = item.component.typeName;
   return (
     <Frame item={item} shape="card">
       <Heading item={item} icon={<TypeIcon type={type} />}>

@@ -1,7 +1,7 @@
 import { Play, Square } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { useGet } from '../api/client';
-import { asItem, kinds, pathOf, problemsOf, shortType, type Item, type Ref } from '../api/items';
+import { asItem, kinds, pathOf, problemsOf, type Item, type Ref } from '../api/items';
 import { useLive, useStatus } from '../api/live';
 import type { Entity } from '../api/types';
 import { StateMark } from '../canvas/StateMark';
@@ -88,7 +88,7 @@ function Subtitle({ item }: { item: Item }) {
   }
   return (
     <>
-      <span className="cut">{item.kind === 'processor' ? shortType(item.component.type) : kinds[item.kind].noun}</span>
+      <span className="cut">{item.kind === 'processor' ? item.component.typeName : kinds[item.kind].noun}</span>
       <StateMark item={item} />
     </>
   );

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { shortType, useTypes, worded, type Item } from '../api/items';
+import { useTypes, worded, type Item } from '../api/items';
 import type { Descriptor } from '../api/types';
 import { namesIn, propertiesOf, propertyKey } from '../edit/fields';
 import { plugins } from '../plugins';
@@ -96,9 +96,7 @@ export function Properties({ draft, item }: { draft: Draft; item: Item<'processo
   const rest = declared.filter((d) => !first.has(d.name));
   const documented = useTypes(item.kind)?.find((t) => t.type === item.component.type);
   const field = (d: Descriptor) => <Property key={d.name} draft={draft} descriptor={d} />;
-  const mapField = (map: Descriptor) => (
-    <MapProperty key={map.key} draft={draft} map={map} type={shortType(item.component.type)} />
-  );
+  const mapField = (map: Descriptor) => <MapProperty key={map.key} draft={draft} map={map} type={item.component.typeName} />;
   const leads = (map: Descriptor, i: number) => map.required || map.routes || (i === 0 && documented?.name === 'UpdateAttribute');
   const open = unfolded || rest.some((d) => problemAt(draft, propertyKey(d)));
   return (

@@ -49,8 +49,9 @@ function Secret({ value, onChange, ...props }: ControlProps) {
 
 function Choice(props: ControlProps) {
   const { descriptor, value, onChange, id, 'aria-label': label, 'aria-describedby': help } = props;
-  const choices = descriptor.allowableValues?.map(({ allowableValue: c }) => c.value) ?? [];
-  const [typing, setTyping] = useState(value !== '' && !choices.includes(value));
+  const choices = descriptor.allowableValues?.map(({ allowableValue: c }) => ({ value: c.value, label: c.displayName })) ?? [];
+  const listed = (text: string) => !text || choices.some((c) => c.value === text);
+  const [typing, setTyping] = useState(!listed(value));
   const unset = descriptor.defaultValue ? [] : [{ value: '', label: 'Not set' }];
   const shown = value || (descriptor.defaultValue ?? '');
   return (
@@ -65,11 +66,7 @@ function Choice(props: ControlProps) {
           disabled={!onChange}
           value={shown}
           onChange={(v) => onChange?.(v)}
-          options={[
-            ...unset,
-            ...choices.map((c) => ({ value: c, label: /^[a-z_]+$/.test(c) ? c.replaceAll('_', ' ') : c })),
-            ...(shown && !choices.includes(shown) ? [shown] : []),
-          ]}
+          options={[...unset, ...choices, ...(listed(shown) ? [] : [shown])]}
         />
       )}
       {onChange && <IconButton icon={Hash} label="Use a parameter" aria-pressed={typing} onClick={() => setTyping(!typing)} />}

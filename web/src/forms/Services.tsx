@@ -1,7 +1,7 @@
 import { Plus, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import { useGet } from '../api/client';
-import { asItem, nameOf, pathOf, problemsOf, shortType, useServices, useTypes, type Item } from '../api/items';
+import { asItem, nameOf, pathOf, problemsOf, useServices, useTypes, type Item } from '../api/items';
 import type { Entity, Service } from '../api/types';
 import { matching } from '../canvas/Palette';
 import { StateMark } from '../canvas/StateMark';
@@ -40,7 +40,7 @@ function ServiceForm({ item }: { item: Item<'service'> }) {
       aboveFooter={<Findings draft={draft} />}
     >
       <div className="row muted">
-        {shortType(item.component.type)}
+        {item.component.typeName}
         <StateMark item={item} />
         {users.length > 0 && (
           <span className="cut" title={users.join(', ')}>
@@ -111,7 +111,7 @@ export function Services({ groupId }: { groupId: string }) {
     <div className="anywhere">
       <strong>{nameOf(service)}</strong> <StateMark item={service} />
       <p className="muted">
-        {shortType(service.component.type)}
+        {service.component.typeName}
         {service.component.parentGroupId !== groupId && ', of an outer group'}
       </p>
     </div>

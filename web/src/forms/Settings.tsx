@@ -1,5 +1,5 @@
 import { useConstant } from '../api/client';
-import { shortType, type Item } from '../api/items';
+import type { Item } from '../api/items';
 import type { Relationship } from '../api/types';
 import { toggled } from '../canvas/ConnectDialog';
 import { Checkbox, Field, Select } from '../ui/Field';
@@ -118,9 +118,9 @@ const orders: Record<string, string> = {
 };
 
 function Queue({ draft, item }: { draft: Draft; item: Item<'connection'> }) {
-  const { data } = useConstant<{ prioritizerTypes: { type: string }[] }>('/flow/prioritizers');
+  const { data } = useConstant<{ prioritizerTypes: { type: string; typeName: string }[] }>('/flow/prioritizers');
   const options =
-    data?.prioritizerTypes.map(({ type }) => ({ value: type, label: orders[shortType(type)] ?? shortType(type) })) ?? [];
+    data?.prioritizerTypes.map(({ type, typeName }) => ({ value: type, label: orders[typeName] ?? typeName })) ?? [];
   const order =
     listAt(draft, 'prioritizers')[0] ?? options.find((o) => o.label === orders.FirstInFirstOutPrioritizer)?.value ?? '';
   const selected = listAt(draft, 'selectedRelationships');
