@@ -24,7 +24,7 @@ var origins = map[string]*origin.Origin{
 		origin.Own("failure"),
 	),
 	"GenerateFlowFile": origin.Of("processors.standard.GenerateFlowFile", "nifi-standard-nar",
-		origin.UsedIf("custom_text", "data_format", "text"), origin.UnusedIf("custom_text", "unique_flowfiles", "true"),
+		origin.Tuning("uuid"), origin.UsedIf("custom_text", "data_format", "text"), origin.UnusedIf("custom_text", "unique_flowfiles", "true"),
 		origin.UnusedIf("file_size", "custom_text"), origin.Spelt("data_format", "Binary", "Text"),
 	),
 	"LogAttribute": origin.Of("processors.standard.LogAttribute", "nifi-standard-nar",

@@ -109,6 +109,9 @@ type Carried struct {
 
 // For returns the schema to give a reader along with a content that carries text.
 func (c *Carried) For(reader Reader, attributes Attributes, text string) (*Schema, error) {
+	if partial, ok := reader.(interface{ ReadsPart() bool }); text != "" && ok && partial.ReadsPart() {
+		text = ""
+	}
 	carried, err := c.Schema(text)
 	stating, ok := reader.(StatingReader)
 	if err != nil || !ok {

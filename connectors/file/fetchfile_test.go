@@ -145,3 +145,12 @@ func TestFetchFileMovesBetweenFileSystems(t *testing.T) {
 	expectTree(t, dir)
 	expectTree(t, other, "mon/a=a")
 }
+
+func TestListFileWithNoTrackingListsAgain(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir+"/a", "1", 0)
+	r := componenttest.New(t, ListFile, properties{"input_directory": dir, "listing_strategy": "none"})
+	if first, second := expectListed(t, r, "./a:1"), expectListed(t, r, "./a:1"); first[0].ID == second[0].ID {
+		t.Error("the second would be taken for a repeat")
+	}
+}

@@ -3,6 +3,7 @@ package file
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -29,6 +30,10 @@ var ListFile = &component.Spec{
 	},
 	Properties: slices.Concat([]component.Property{
 		{Key: "input_directory", Kind: component.Text, Required: true, Help: "The directory to list. It must exist."},
+		{
+			Key: "listing_strategy", Kind: component.Choice, Default: "entities", Choices: []string{"entities|timestamps|time-window", "none"},
+			Help: fmt.Sprintf("With `none`, nothing is recorded: each run lists every file (the oldest %d) under a new `uuid`.", filesys.ListLimit),
+		},
 	}, filterProperties),
 	Relationships: []component.Relationship{{Name: component.Success, Help: "A FlowFile for each file."}},
 	Writes:        slices.Concat(fileAttributes, []component.WrittenAttribute{{Name: "file.size", Help: "Its size in bytes."}}),
@@ -37,7 +42,7 @@ var ListFile = &component.Spec{
 		if err != nil {
 			return nil, err
 		}
-		return &listFile{Listing: filesys.Listing{Filter: filter}}, nil
+		return &listFile{Listing: filesys.Listing{Filter: filter, Untracked: config.Text("listing_strategy") == "none"}}, nil
 	},
 }
 

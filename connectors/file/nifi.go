@@ -1,6 +1,10 @@
 package file
 
-import "penstock/component/origin"
+import (
+	"strings"
+
+	"penstock/component/origin"
+)
 
 // origins relates each type to the one in NiFi.
 var origins = map[string]*origin.Origin{
@@ -18,10 +22,16 @@ var origins = map[string]*origin.Origin{
 		origin.Tuning("Input Directory Location", "Include File Attributes", "Track Performance", "Target System Timestamp Precision", "Distributed Cache Service"),
 		origin.Tuning("Entity Tracking Initial Listing Target|et-initial-listing-target", "Entity Tracking Node Identifier|et-node-identifier", "Entity Tracking State Cache|et-state-cache", "Entity Tracking Time Window|et-time-window"),
 		origin.Tuning("Max Disk Operation Time|max-operation-time", "Max Directory Listing Time|max-listing-time", "Maximum Number of Files to Track|max-performance-metrics"),
-		origin.Fixed("Listing Strategy", "timestamps", "entities", "time-window"),
+		origin.Spelt("listing_strategy", "timestamps", "none"),
 		origin.Differs("Each file is listed once for each version. NiFi's state is not carried over, so the first run lists all."),
 	),
 	"PutFile": origin.Of("processors.standard.PutFile", "nifi-standard-nar",
+		// NiFi only warns of a value that is no time.
+		origin.Adjust(func(v origin.Values) {
+			if text := v["last_modified_time"]; !strings.ContainsAny(text, "0123456789{") {
+				v.Drop("last_modified_time")
+			}
+		}),
 		origin.Differs("A filename cannot lead out of the directory. With a full disk or no permission, FlowFiles stay queued."),
 	),
 	"TailFile": origin.Of("processors.standard.TailFile", "nifi-standard-nar",

@@ -76,9 +76,14 @@ func (p Part) Export(f *flow.Flow, registry *component.Registry) ([]byte, *Repor
 	if p.OuterServices {
 		x.adopter, x.lent = top.to, map[*flow.Component]bool{}
 	}
-	if top.fill(); len(groups) > 0 && (top.to.Own.Context == "" || top.to.Own.StandIn) {
-		top.to.Own.Context, top.to.Own.StandIn = top.to.Context, false // what it inherits must come along
+	if len(groups) > 0 {
+		// What it inherits must come along, so the contexts that were made for that become real.
+		top.to.Own.Context, top.to.Own.StandIn = top.to.Context, false
+		for _, c := range x.Contexts {
+			c.Own.StandIn = false
+		}
 	}
+	top.fill()
 	x.Contents, top.to.Group, top.to.Name = top.to, "", cmp.Or(top.to.Name, "flow")
 	x.exportContexts(len(groups) > 0)
 	if len(groups) == 0 && len(f.Settings)+len(f.Cases) > 0 {
@@ -142,8 +147,10 @@ func (f *frame) item(c *flow.Component, kind string) item {
 	return it
 }
 
+// The grid for what has no position.
+const rows, width, height = 6, 600, 220
+
 func (f *frame) freePlace() *point {
-	const rows, width, height = 6, 600, 220
 	f.placed++
 	return &point{float64((f.placed - 1) / rows * width), float64((f.placed - 1) % rows * height)}
 }
@@ -198,7 +205,8 @@ func (f *frame) fill() {
 		f.to.Labels = append(f.to.Labels, l)
 	}
 	if f.parking != nil {
-		f.parking.Position, f.to.Funnels = f.freePlace(), append(f.to.Funnels, f.parking)
+		right := slices.MaxFunc(f.to.Processors, func(a, b *extension) int { return cmp.Compare(a.Position.X, b.Position.X) }).Position
+		f.parking.Position, f.to.Funnels = &point{right.X + width, right.Y}, append(f.to.Funnels, f.parking)
 	}
 }
 
@@ -276,7 +284,6 @@ func (x *exporter) exportContexts(onlyUsed bool) {
 	}
 	x.Contexts = slices.DeleteFunc(x.Contexts, func(c context) bool { return onlyUsed && !slices.Contains(x.usedContexts, c.Name) })
 	for _, c := range x.Contexts {
-		c.Own.StandIn = c.Own.StandIn && (x.Contents.Own.StandIn || !onlyUsed)
 		for _, p := range c.Parameters {
 			if p.Value == nil || strings.Contains(*p.Value, mask) {
 				x.report.add(ToSupply, p.Name, "A parameter that is secret or has no value.")

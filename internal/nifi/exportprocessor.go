@@ -73,7 +73,7 @@ func (f *frame) routes(c *flow.Component, e *extension, spec *component.Spec) {
 	from, subject := end{e.ID, e.Kind, f.to.ID}, f.path+c.Key
 	config, _ := spec.Configure(c.Properties, func(string, string) (any, error) { return nil, errors.ErrUnsupported })
 	open := config.Relationships()
-	for _, route := range c.Routes {
+	for _, route := range slices.SortedStableFunc(slices.Values(c.Routes), func(a, b flow.Route) int { return strings.Compare(a.Relationship, b.Relationship) }) {
 		name := route.Relationship
 		if at := slices.IndexFunc(open, func(r component.Relationship) bool { return suggest.Fold(r.Name) == suggest.Fold(name) }); at >= 0 {
 			name = open[at].Name
@@ -116,7 +116,7 @@ func (f *frame) connectJunction(from end, route flow.Route, subject string) {
 }
 
 func (f *frame) connect(from end, relationship string, targets []flow.Target, subject string) {
-	for _, target := range targets {
+	for _, target := range slices.SortedStableFunc(slices.Values(targets), func(a, b flow.Target) int { return strings.Compare(a.To, b.To) }) {
 		if to, found := f.end(target.To); found {
 			c := f.add(from, to, target)
 			c.Relationships = append(c.Relationships, relationship)

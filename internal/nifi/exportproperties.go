@@ -121,7 +121,7 @@ func (x *exported) put(p *component.Property, name, value string) {
 		id = x.serviceID(value)
 	}
 	safe := redacted(value)
-	address := strings.Contains(value, "://")
+	address := isAddress(p, value)
 	if strings.Contains(value, "#{"+flow.StoredPrefix) || (p.Sensitive && !address && len(referenced(value)) == 0 || p.Map && p.TakesSecrets && looksSecret(name, value)) && value != "" {
 		safe = mask
 	}

@@ -85,7 +85,7 @@ type scope struct {
 
 func (i *importer) run() {
 	top := i.Contents
-	i.Flow.Name, i.Flow.Comment = strings.TrimSpace(top.Name), strings.TrimSpace(top.Comments)
+	i.Flow.Name, i.Flow.Comment = strings.TrimSpace(top.Name), i.prose(strings.TrimSpace(top.Comments), "")
 	if i.into != nil {
 		top.Name, i.Contents = cmp.Or(i.into.Name, top.Name), &group{item: item{Own: top.Own}, Groups: []*group{top}}
 		if top.Own != nil {
@@ -163,7 +163,7 @@ func (i *importer) declare(g *group, to *flow.Group, parent *scope) *scope {
 	notes := keys{}
 	for _, l := range g.Labels {
 		c := s.component(l.item, notes, "note", map[string]*flow.Component{})
-		c.Label, c.Color, c.State = l.Text, l.Style[backgroundColor], flow.Running
+		c.Label, c.Color, c.State = s.prose(l.Text, s.name(c)), l.Style[backgroundColor], flow.Running
 		if l.Width > 0 && l.Height > 0 {
 			c.Size = position(&point{l.Width, l.Height})
 		}
@@ -174,7 +174,8 @@ func (i *importer) declare(g *group, to *flow.Group, parent *scope) *scope {
 
 func (s *scope) component(it item, taken keys, unnamed string, byID map[string]*flow.Component) *flow.Component {
 	own, name := cmp.Or(it.Own, &own{}), strings.TrimSpace(it.Name)
-	c := &flow.Component{Key: taken.claim(cmp.Or(own.Key, name), unnamed), Comment: strings.TrimSpace(it.Comments), Position: position(it.Position), State: flow.Running}
+	c := &flow.Component{Key: taken.claim(cmp.Or(own.Key, name), unnamed), Position: position(it.Position), State: flow.Running}
+	c.Comment = s.prose(strings.TrimSpace(it.Comments), s.name(c))
 	if c.ID = cmp.Or(own.ID, c.Key); name != c.Key {
 		c.Label = name
 	}
@@ -213,7 +214,7 @@ func (s *scope) declareJunctions(ports []*port, kind *component.Spec) {
 
 func (s *scope) declareRemote(r *remote) {
 	c := s.component(r.item, s.keys, "remote group", s.nodes)
-	c.Type, c.Unsupported = "RemoteProcessGroup", "Penstock has no site-to-site"
+	c.Type, c.Unsupported = "RemoteProcessGroup", lacking+"RemoteProcessGroup"
 	c.Properties = []component.Setting{{Key: "URLs", Value: s.withoutPasswords(r.URLs, c.Key, true)}}
 	for _, p := range slices.Concat(r.Inputs, r.Outputs) {
 		s.nodes[p.ID], s.nodes[cmp.Or(p.Instance, p.ID)] = c, c

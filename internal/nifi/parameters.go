@@ -161,6 +161,17 @@ func (s *scope) references(value string, p *component.Property, secret bool) str
 	return value
 }
 
+// noteOutsideNames reports what an expression reads that is unlikely to be an attribute: a name in capitals, or any where no FlowFile comes in.
+func (s *scope) noteOutsideNames(c *flow.Component, value string) {
+	for _, match := range expressionStart.FindAllStringSubmatch(value, -1) {
+		name := strings.Trim(match[2], `'"`)
+		unfed := s.fed != nil && !s.fed[c] && name != component.AttrFilename && name != "uuid"
+		if len(match[1]) == 1 && c.Unsupported == "" && !s.attributes[name] && (unfed || name == strings.ToUpper(name) && name != strings.ToLower(name)) {
+			s.Report.add(ToSupply, s.name(c), "${%s} is read as an attribute. If in NiFi it comes from the environment or from a variable outside this file, write #{%[1]s}.", name)
+		}
+	}
+}
+
 var wrapped = regexp.MustCompile(`\$\{|\}|#\{[^{}]*\}`)
 
 // unwrap writes ${#{name}} as #{name}, unless it stands inside another expression.

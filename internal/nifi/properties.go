@@ -15,8 +15,11 @@ import (
 	"penstock/internal/lang/units"
 )
 
-// external is the Unsupported of a service that the file only names.
-const external = "its settings are not in the NiFi file"
+// What a placeholder says: of a service that the file only names, and before a type.
+const (
+	external = "its settings are not in the NiFi file"
+	lacking  = "Penstock has no "
+)
 
 // Lookup finds the type that stands for one of NiFi's classes, whatever its package, or returns nil.
 func Lookup(registry *component.Registry, class string) *component.Spec {
@@ -68,7 +71,7 @@ func sameAmount[T comparable](parse func(string) (T, error), a, b string) bool {
 func (s *scope) configure(e *extension, c *flow.Component, isProcessor bool) *component.Spec {
 	spec := Lookup(s.registry, e.Type)
 	if spec == nil || isProcessor != (spec.NewProcessor != nil) {
-		c.Type, c.Unsupported = e.Type, "Penstock has no "+cmp.Or(simpleName(e.Type), "such type")
+		c.Type, c.Unsupported = e.Type, lacking+cmp.Or(simpleName(e.Type), "such type")
 		s.Report.add(NoCounterpart, s.name(c), "%s", cmp.Or(simpleName(e.Type), "A component with no type"))
 		for _, p := range e.Properties {
 			c.Properties = append(c.Properties, s.foreign(e, c, p))

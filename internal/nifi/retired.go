@@ -25,7 +25,29 @@ var retired = map[string]func(*upgrade){
 	"ConvertAvroToJSON": avroToJSON, "ConvertCSVToAvro": csvToAvro, "ConvertJSONToAvro": jsonToAvro, "SplitAvro": splitAvro,
 }
 
+// separate leads a connection through a funnel if another takes the same FlowFiles to the same place, as a route names a target once.
+func separate(g *group) {
+	type path struct {
+		from, to     end
+		relationship string
+	}
+	seen := map[path]bool{}
+	for n, c := range g.Connections {
+		again := false
+		for _, relationship := range append([]string{""}, c.Relationships...)[min(len(c.Relationships), 1):] {
+			p := path{c.Source, c.Destination, relationship}
+			again, seen[p] = again || seen[p], true
+		}
+		if again {
+			funnel := &port{item: item{ID: fmt.Sprint("second route ", n), Position: &point{}}}
+			g.Funnels, g.Connections = append(g.Funnels, funnel), append(g.Connections, &connection{Source: end{ID: funnel.ID}, Destination: c.Destination})
+			c.Destination = end{ID: funnel.ID}
+		}
+	}
+}
+
 func (i *importer) modernise(g *group) {
+	separate(g)
 	for _, e := range slices.Concat(g.Processors, g.Services) {
 		u, name := &upgrade{extension: e, in: g}, simpleName(e.Type)
 		if e.Own != nil {
@@ -252,6 +274,9 @@ func csvToAvro(u *upgrade) {
 	reading := u.statedSchema("Record schema")
 	u.Properties.move(&reading, "CSV charset>Character Set", "CSV delimiter>Value Separator", "CSV quote character>Quote Character",
 		"CSV escape character>Escape Character", "Use CSV header line>Treat First Line as Header", "Lines to skip")
+	if reading.get("Lines to skip") == "0" {
+		reading.take("Lines to skip")
+	}
 	u.toAvro("CSVReader", reading)
 }
 

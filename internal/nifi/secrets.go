@@ -14,8 +14,9 @@ const secretWords = `passw(?:or)?d|passphrase|pwd|secret|secret.?key|access.?key
 var (
 	secretName = regexp.MustCompile(`(?i)(?:` + secretWords + `|authorization|\bpass|[._-]pw|[._-]pass|webhook.?url)$`)
 	// embedded finds a password inside a URL, a connection string, a document or a command: what leads to it, and itself.
-	embedded = regexp.MustCompile(`(?i)(://[^/\s:@]*:)([^/\s]+)@` +
-		`|((?:^|[?&;\s])[\w.-]*(?:` + secretWords + `)=["']?|[?&](?:key|sig)=|\bBearer |\bAuthorization: Basic )([^&;\s"']+)` +
+	embedded = regexp.MustCompile(`(?i)(://[^/\s:@]*:|jdbc:oracle:\w+:\w+/)([^/\s]+)@` +
+		`|((?:^|[?&;\s])[\w.-]*(?:` + secretWords + `)=["']?|[?&](?:key|sig)=)([^&;\s"'?$:(\[\\.][^&;\s"']*)` +
+		`|(\bBearer |\bAuthorization: Basic )([\w.~+/=-]{12,})` +
 		`|("[\w.-]*(?:` + secretWords + `)"\s*:\s*")([^"\\]+)"`)
 	notInVariable = regexp.MustCompile(`^\d`)
 )
@@ -26,10 +27,24 @@ func constant(value string) bool {
 
 // looksSecret judges by the name, for where nothing says whether a value is sensitive.
 func looksSecret(name, value string) bool {
-	return secretName.MatchString(name) && value != "" && value != "true" && value != "false" && constant(value) && !strings.HasPrefix(value, "$.")
+	return secretName.MatchString(name) && value != "" && value != "true" && value != "false" && constant(value) && !strings.HasPrefix(value, "$.") && !strings.HasPrefix(name, "/")
 }
 
-func encrypted(value string) bool { return strings.HasPrefix(value, "enc{") || value == "********" }
+// isAddress tells a connection string, which is sensitive only since it can hold a password, from a password.
+func isAddress(p *component.Property, value string) bool {
+	return (strings.HasSuffix(p.Key, "url") || strings.HasSuffix(p.Key, "uri")) && (strings.Contains(value, "://") || strings.HasPrefix(value, "jdbc:"))
+}
+
+// prose is a comment or a label, without the passwords in it.
+func (i *importer) prose(text, subject string) string {
+	if safe := redacted(text); safe != text && i.Contents.Own == nil {
+		i.Report.add(Differs, subject, "What looks like a password is masked in a comment or label.")
+		return safe
+	}
+	return text
+}
+
+func encrypted(value string) bool { return strings.HasPrefix(value, "enc{") || value == mask }
 
 // hide takes a parameter's value out of the flow. It comes from the environment if it can be a secret, and else must be passed.
 func (i *importer) hide(p *flow.Parameter, found string, secret bool) {
@@ -61,7 +76,7 @@ func replacePasswords(value string, replace func(password string) string) string
 	var out strings.Builder
 	end := 0
 	for _, match := range embedded.FindAllStringSubmatchIndex(value, -1) {
-		from, to := max(match[4], match[8], match[12]), max(match[5], match[9], match[13])
+		from, to := max(match[4], match[8], match[12], match[16]), max(match[5], match[9], match[13], match[17])
 		if password := value[from:to]; constant(password) && strings.Count(value[:from], "${") <= strings.Count(value[:from], "}") {
 			out.WriteString(value[end:from] + replace(password))
 			end = to
@@ -77,13 +92,14 @@ func (s *scope) withoutPasswords(value, owner string, secret bool) string {
 // value converts that of a property or of an entry: passwords and variables become parameters.
 func (s *scope) value(c *flow.Component, name, value string, p *component.Property, sensitive bool) string {
 	takesSecrets := p.Sensitive || p.TakesSecrets
-	switch address := strings.Contains(value, "://") && p.Sensitive || strings.HasPrefix(value, "jdbc:"); {
+	switch address := p.Sensitive && isAddress(p, value); {
 	case encrypted(value), sensitive && value != "" && constant(value) && !address:
 		return s.newSecret(c.Key+" "+name, value, takesSecrets)
 	case s.Contents.Own == nil && p.Kind != component.Regexp && !p.Routes:
 		value = s.withoutPasswords(value, c.Key, takesSecrets)
 	}
 	if value = s.references(value, p, takesSecrets); p.Kind == component.Expression && s.Contents.Own == nil {
+		s.noteOutsideNames(c, value)
 		value = datePattern.ReplaceAllStringFunc(value, func(call string) string {
 			open := strings.IndexAny(call, `'"`) + 1
 			return call[:open] + s.calendarYear(c, call[open:len(call)-1]) + call[len(call)-1:]

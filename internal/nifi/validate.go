@@ -18,7 +18,7 @@ var verdicts = []struct {
 }{
 	{"", []string{"is a placeholder", "has no value; pass --param", "needs the environment variable"}},
 	{ToSupply, []string{"no such file or directory", "permission denied", "is a JKS file", "no NameNode is named"}},
-	{Unfinished, []string{"is required", "is empty", "has no route", "has no processors", "leads nowhere", "there is no relationship"}},
+	{Unfinished, []string{"is required", "is empty", "needs a value", "has no route", "has no processors", "leads nowhere", "there is no relationship", "is outside ${...}"}},
 }
 
 // validate adds to the report what `penstock check` would say if everything were started.
@@ -57,7 +57,7 @@ func (i *importer) validate() {
 		}) {
 			continue
 		}
-		if key, _, lacking := strings.Cut(message, " has no such property"); lacking {
+		if key, _, cut := strings.Cut(message, " has no such property"); cut {
 			message = key + " has no such property here. Remove it once you can do without."
 		}
 		if kind != "" {

@@ -24,10 +24,14 @@ var Reader = &component.Spec{
 	},
 	Properties: slices.Concat(
 		[]component.Property{records.CharsetProperty("The encoding of the content. A byte order mark overrides it."), cells.BadRowsProperty},
+		startingProperties,
 		stated.Properties("Infer the type of each field, or use a stated schema.", "infer_schema"), stated.TimeProperties,
 	),
 	NewService: func(config *component.Config) (any, error) {
 		text := &cells.Reader{Syntax: syntax{}, Charset: records.Charset(config.Text("character_set")), Lenient: cells.RoutesBadRows(config)}
+		if err := startAtField(config, text); err != nil {
+			return nil, err
+		}
 		return stated.NewTextReader(config, text, false)
 	},
 }

@@ -58,6 +58,8 @@ type Listing struct {
 	Env component.Env
 	// Known, if set, hears of each file that is as its record says.
 	Known func(path string)
+	// Untracked makes List give every file each time, and keep no records.
+	Untracked bool
 
 	waiting, busy []string
 	truncated     bool
@@ -119,7 +121,7 @@ func (l *Listing) list(s component.Session, files Catalogue) (err error) {
 	walk.Skip = func(relative string, info fs.FileInfo) bool {
 		full := path.Join(l.Dir, relative)
 		record := RecordOf(s, full)
-		if record == (Record{}) {
+		if record == (Record{}) || l.Untracked {
 			return false
 		}
 		if len(seen) < seenLimit {
@@ -134,7 +136,7 @@ func (l *Listing) list(s component.Session, files Catalogue) (err error) {
 	if l.waiting, err = walk.Run(); err != nil {
 		return err
 	}
-	l.busy, l.listedAt, l.truncated = nil, time.Now(), len(l.waiting) >= ListLimit
+	l.busy, l.listedAt, l.truncated = nil, time.Now(), len(l.waiting) >= ListLimit && !l.Untracked
 	if l.truncated {
 		return nil
 	}
@@ -162,14 +164,19 @@ func (l *Listing) List(s component.Session, files Catalogue, describe func(full,
 	return l.Step(s, files, listBatch, func(relative string) (int64, error) {
 		full := path.Join(l.Dir, relative)
 		version, attributes, err := describe(full, relative)
-		if err != nil || version == RecordOf(s, full).Version {
+		if err != nil || !l.Untracked && version == RecordOf(s, full).Version {
 			return 0, err
 		}
-		f := s.CreateAt(fmt.Sprint(files.URL(full), " ", version), uint64(version.Modified))
+		var f *component.FlowFile
+		if l.Untracked {
+			f = s.Create()
+		} else {
+			f = s.CreateAt(fmt.Sprint(files.URL(full), " ", version), uint64(version.Modified))
+			Remember(s, full, Record{Version: version})
+		}
 		f.Attributes = (*component.Attributes)(nil).With(attributes)
 		f.Event.Detail = files.URL(full)
 		s.Transfer(f, component.Success)
-		Remember(s, full, Record{Version: version})
 		return 0, nil
 	})
 }

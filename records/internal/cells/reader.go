@@ -35,6 +35,8 @@ type Reader struct {
 	Lenient bool
 	// NewCheck, in a lenient reader, makes what may Reject a block's rows from first on, before their types are inferred.
 	NewCheck func(*Block) func(first int) error
+	// Narrow, if set, makes what blanks out the text around the records.
+	Narrow func() transform.Transformer
 	// BlockSize, if set, replaces the usual one.
 	BlockSize int
 }
@@ -64,6 +66,16 @@ func (r *Reader) Open(content io.Reader, carried *records.Schema) records.Stream
 
 // decoder is nil for bytes that are text as they stand. A lossy one puts U+FFFD for what it cannot read.
 func (r *Reader) decoder(start []byte, carried *records.Schema) (decoder transform.Transformer, lossy bool) {
+	if decoder, lossy = r.charsetDecoder(start, carried); r.Narrow != nil {
+		decoder = transform.Chain(cmp.Or(decoder, transform.Transformer(transform.Nop)), r.Narrow())
+	}
+	return decoder, lossy
+}
+
+// ReadsPart says that the records are not those that a schema carried by the content describes.
+func (r *Reader) ReadsPart() bool { return r.Narrow != nil }
+
+func (r *Reader) charsetDecoder(start []byte, carried *records.Schema) (decoder transform.Transformer, lossy bool) {
 	switch {
 	case carried != nil && carried.Dialect.Charset == "":
 		return nil, false

@@ -45,7 +45,7 @@ func ChoiceProperties(help string, own ...string) []component.Property {
 	usual, _, _ := strings.Cut(own[0], "|")
 	return []component.Property{
 		{
-			Key: StrategyKey, Kind: component.Choice, Choices: slices.Concat(own, []string{byName + "|schema-name|Use 'Schema Name' Property", byText + "|schema-text-property|Use 'Schema Text' Property"}),
+			Key: StrategyKey, Kind: component.Choice, Choices: slices.Concat(own, []string{byName + "|schema-name|schema-name-property|Use 'Schema Name' Property", byText + "|schema-text-property|Use 'Schema Text' Property"}),
 			Help: help + " If not set, it follows from `schema_text` or `schema_registry`, and with neither it is " + usual + ". See [stated schemas](../records.md#stated-schemas).",
 		},
 		{Key: textKey, Kind: component.Expression, Check: component.IfConstant(datum.ParseStrictly), Help: "An Avro schema. If not set, `${" + attrText + "}`."},

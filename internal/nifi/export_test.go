@@ -1,0 +1,77 @@
+package nifi_test
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"penstock/internal/flow"
+	"penstock/internal/nifi"
+)
+
+func decoded(text []byte) (o object) {
+	_ = json.Unmarshal(text, &o)
+	return o
+}
+
+func TestExamplesSurviveNiFi(t *testing.T) {
+	paths, _ := filepath.Glob("../../examples/*/flow.yaml")
+	if len(paths) == 0 {
+		t.Fatal("no examples")
+	}
+	for _, path := range paths {
+		f, _, _ := flow.Load(path)
+		first, report := nifi.Export(f, registry)
+		imported := mustImport(t, first)
+		if report.Complete && !imported.Report.Complete {
+			t.Errorf("%s: %s", path, imported.Report.Format())
+		}
+		// The first import drops the settings that repeat a default.
+		second, _ := nifi.Export(imported.Flow, registry)
+		third, _ := nifi.Export(mustImport(t, second).Flow, registry)
+		if roundTrip(t, imported); !reflect.DeepEqual(decoded(second), decoded(third)) {
+			t.Errorf("%s does not settle", path)
+		}
+	}
+}
+
+const written = `
+name: depot
+parameters: {site: a.example, key: {env: KEY}}
+services:
+  db: {type: DBCPConnectionPool, properties: {database_connection_url: "postgresql://me:hunter21@db.example/x", password: hunter22}}
+  rows: {type: CSVReader, properties: {schema_text: "${s}", lines_to_skip: 2}}
+groups:
+  calls:
+    processors:
+      call:
+        type: InvokeHTTP
+        schedule: 0 6 * * *
+        properties: {http_url: "https://#{site}", headers: {Authorization: hunter23}, request_password: "#{stored:abc}", response_cookie_strategy: accept_all}
+        routes: {response: load}
+      load:
+        type: PutDatabaseRecord
+        properties: {record_reader: rows, database_connection_pooling_service: db, table_name: t}
+`
+
+func TestExportSpeaksNiFi(t *testing.T) {
+	f, _ := flow.Parse([]byte(written))
+	exported, report := nifi.Export(f, registry)
+	expect(t, string(exported),
+		`"type": "org.apache.nifi.processors.standard.InvokeHTTP"`, `"artifact": "nifi-standard-nar"`, `"Response Cookie Strategy": "ACCEPT_ALL"`,
+		`"schedulingPeriod": "0 0 6 * * *", "schedulingStrategy": "CRON_DRIVEN"`, `"autoTerminatedRelationships": [ "Original" ]`, `"Retry", "No Retry", "Failure"`,
+		`"Unmatched Field Behavior": "Fail on Unmatched Fields"`, `"Treat First Line as Header": "true"`, `"Schema Access Strategy": "schema-text-property"`,
+		`"parameterContextName": "depot parameters"`, "!hunter2", "!stored:")
+	if expect(t, report.Format(), "CSVReader has no lines_to_skip", "Authorization: its secret"); report.Complete {
+		t.Error("NiFi is said to run it")
+	}
+}
+
+func TestExportOfAGroup(t *testing.T) {
+	f, _ := flow.Parse([]byte(written))
+	for outer, want := range map[bool]string{false: "db: type: DBCPConnectionPool unsupported:", true: "lines_to_skip: 2"} {
+		exported, _ := nifi.Part{Groups: []string{"calls"}, OuterServices: outer}.Export(f, registry)
+		expect(t, string(flow.Marshal(mustImport(t, exported).Flow)), want, "name: calls", "site: a.example", "record_reader: rows")
+	}
+}
