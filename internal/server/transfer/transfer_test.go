@@ -37,10 +37,10 @@ func TestATemplateArrivesStoppedAndCanBeDownloaded(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	upload(s.Viewer, template).Expect(http.StatusForbidden)
-	upload(s.Operator, []byte("<html/>")).Expect(http.StatusBadRequest, "no flow definition")
-	id := upload(s.Operator, template).Expect(http.StatusCreated, `"complete":true`, "is parked").Text("id")
-	upload(s.Operator, template).Expect(http.StatusCreated)
+	upload(s.Operator, template).Expect(http.StatusForbidden)
+	upload(s.Admin, []byte("<html/>")).Expect(http.StatusBadRequest, "no flow definition")
+	id := upload(s.Admin, template).Expect(http.StatusCreated, `"complete":true`, "is parked").Text("id")
+	upload(s.Admin, template).Expect(http.StatusCreated)
 	for _, path := range []string{"Uploaded.Take parcels", "Uploaded 2.Weigh.Find heavy"} {
 		if item := s.Live().Now().ByPath(path); item.State() != flow.Stopped || len(item.Problems) > 0 {
 			t.Errorf("%s is %s, with %v", path, item.State(), item.Problems)
@@ -50,7 +50,7 @@ func TestATemplateArrivesStoppedAndCanBeDownloaded(t *testing.T) {
 	var snapshot map[string]any
 	s.Viewer.Get("/process-groups/" + id + "/download").Into(&snapshot)
 	s.Viewer.Get("/penstock/process-groups/"+id+"/export-report").Expect(http.StatusOK, `"complete":true`)
-	s.Operator.Post("/process-groups/root/process-groups/import", map[string]any{"groupName": "Again", "flowSnapshot": snapshot})
+	s.Admin.Post("/process-groups/root/process-groups/import", map[string]any{"groupName": "Again", "flowSnapshot": snapshot})
 	if item := s.Live().Now().ByPath("Again.Weigh.Find heavy"); item == nil || len(item.Problems) > 0 {
 		t.Errorf("got %+v", item)
 	}
@@ -59,7 +59,7 @@ func TestATemplateArrivesStoppedAndCanBeDownloaded(t *testing.T) {
 func TestSecretsAndServicesOfAnUpload(t *testing.T) {
 	t.Setenv("SITE_KEY", "the server's own")
 	s := start(t)
-	reply := upload(s.Operator, []byte(`{
+	reply := upload(s.Admin, []byte(`{
 		"externalControllerServices": {"x": {"identifier": "x", "name": "Shared rows"}},
 		"parameterContexts": {"c": {"name": "c", "parameters": [{"name": "site key", "sensitive": true}]}},
 		"flowContents": {"parameterContextName": "c",
