@@ -28,7 +28,7 @@ func (s *Server) allRoutes() []rest.Route {
 		versions.Routes(),
 		transfer.Routes(s.live),
 		starter.Routes(s.live),
-		editing.Routes(s.live, reporter),
+		editing.Routes(s.live, reporter, versions),
 		inspect.Routes(s.live),
 	)
 	return rest.WithOpenAPI(routes, status.NiFiVersion)

@@ -39,7 +39,10 @@ func (d Detail) String() string {
 
 // Differences lists what reverting a group to a version would undo.
 func (c *Control) Differences(f *flow.Flow, group *live.Item, base *Release) []Difference {
-	s := c.censor(f)
+	return c.censor(f).differences(group, base)
+}
+
+func (s *censor) differences(group *live.Item, base *Release) []Difference {
 	return compare(alone(s.group(s.over(base.flow.Groups[0], group.Group)), group), alone(s.group(group.Group.Clone()), group))
 }
 

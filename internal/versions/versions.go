@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -61,6 +62,9 @@ type Control struct {
 
 	mu     sync.Mutex
 	stores map[flow.Registry]*Store
+	// secrets are those of the flow that StateOf last saw, as it is asked about each group in turn.
+	secrets   map[string]bool
+	secretsOf *flow.Flow
 }
 
 // Registries lists those of a flow, with Local.
@@ -175,7 +179,13 @@ func (c *Control) StateOf(f *flow.Flow, group *live.Item, base *Release, err err
 	if err != nil {
 		return SyncFailure, err.Error()
 	}
-	switch modified := len(c.Differences(f, group, base)) > 0; {
+	c.mu.Lock()
+	if c.secretsOf != f {
+		c.secretsOf, c.secrets = f, c.censor(f).secret
+	}
+	s := &censor{c, maps.Clone(c.secrets)}
+	c.mu.Unlock()
+	switch modified := len(s.differences(group, base)) > 0; {
 	case modified && base.Stale:
 		return ModifiedAndStale, "has changes of its own, and the registry has a later version"
 	case modified:

@@ -12,16 +12,18 @@ import (
 	"penstock/internal/live"
 	"penstock/internal/server/rest"
 	"penstock/internal/server/status"
+	"penstock/internal/server/versioning"
 )
 
 type api struct {
 	service  *live.Service
 	reporter *status.Reporter
+	versions *versioning.API
 }
 
 // Routes lists the endpoints.
-func Routes(service *live.Service, reporter *status.Reporter) []rest.Route {
-	a := &api{service, reporter}
+func Routes(service *live.Service, reporter *status.Reporter, versions *versioning.API) []rest.Route {
+	a := &api{service, reporter, versions}
 	return slices.Concat(
 		a.typeRoutes(), a.groupRoutes(), a.processorRoutes(), a.connectionRoutes(), a.junctionRoutes(), a.labelRoutes(),
 		a.serviceRoutes(), a.stateRoutes(), a.contextRoutes(), a.snippetRoutes(), a.searchRoutes(),

@@ -7,6 +7,7 @@ import (
 	"penstock/internal/live"
 	"penstock/internal/server/rest"
 	"penstock/internal/server/status"
+	"penstock/internal/server/versioning"
 )
 
 type groupEntity struct {
@@ -14,6 +15,7 @@ type groupEntity struct {
 	groupSummary
 	Component group         `json:"component"`
 	Status    *status.Group `json:"status"`
+	Versioned string        `json:"versionedFlowState,omitempty"`
 }
 
 // groupSummary is in both a group and its entity.
@@ -36,15 +38,15 @@ type group struct {
 	Name     *string `json:"name"`
 	Comments *string `json:"comments"`
 	// File has the group's contents, which other groups may share.
-	File        string  `json:"file,omitempty"`
-	Concurrency *string `json:"flowfileConcurrency"`
-	Outbound    *string `json:"flowfileOutboundPolicy"`
-	Engine      *string `json:"executionEngine"`
-	Expiry      *string `json:"defaultFlowFileExpiration"`
-	Count       *int64  `json:"defaultBackPressureObjectThreshold"`
-	Size        *string `json:"defaultBackPressureDataSizeThreshold"`
-	LogSuffix   *string `json:"logFileSuffix,omitempty"`
-	Version     any     `json:"versionControlInformation,omitempty"`
+	File        string                  `json:"file,omitempty"`
+	Concurrency *string                 `json:"flowfileConcurrency"`
+	Outbound    *string                 `json:"flowfileOutboundPolicy"`
+	Engine      *string                 `json:"executionEngine"`
+	Expiry      *string                 `json:"defaultFlowFileExpiration"`
+	Count       *int64                  `json:"defaultBackPressureObjectThreshold"`
+	Size        *string                 `json:"defaultBackPressureDataSizeThreshold"`
+	LogSuffix   *string                 `json:"logFileSuffix,omitempty"`
+	Version     *versioning.Information `json:"versionControlInformation,omitempty"`
 }
 
 // contents is NiFi's FlowDTO.
@@ -90,7 +92,7 @@ func (a *api) groups() resource[group, groupEntity] {
 }
 
 func (a *api) groupRoutes() []rest.Route {
-	return append(a.groups().routes(), a.groups().listing("processGroups"),
+	return append(a.groups().routesWith(a.postGroup), a.groups().listing("processGroups"),
 		getItem(a, live.Group, "/flow/process-groups/{id}", "Get all that is on a group's canvas", func(v *view, item *live.Item) canvasEntity {
 			c := canvas{v.identity(item), v.groupContexts(item), v.breadcrumb(item), v.contents(item.Children), clock()}
 			return canvasEntity{v.permissions(rest.Administer), revision{&item.Revision}, c}
@@ -140,13 +142,11 @@ func (v *view) group(item *live.Item) groupEntity {
 	g := defaultGroup()
 	g.identity, g.Name, g.Comments, g.File = v.identity(item), new(item.Name()), &item.Component.Comment, item.Group.FileName
 	g.groupSummary = groupSummary{v.report.Counts(item), v.groupContexts(item), len(ofKind(item.Children, live.InputPort)), len(ofKind(item.Children, live.OutputPort))}
-	return groupEntity{v.entity(item), g.groupSummary, g, v.report.Group(item)}
+	g.Version = v.versions.Information(v.index.Flow, item)
+	return groupEntity{v.entity(item), g.groupSummary, g, v.report.Group(item), cmp.Or(g.Version, &versioning.Information{}).State}
 }
 
 func (e *edit) createGroup(parent *live.Item, given *group) (*live.Item, error) {
-	if given.Version != nil {
-		return nil, badRequest("A new group is empty; leave versionControlInformation out.")
-	}
 	g := &flow.Group{Component: flow.Component{State: flow.Running}}
 	return e.add(parent, part{live.Group, &g.Component, g}, given.Name, "group")
 }

@@ -26,11 +26,13 @@ type resource[C, E any] struct {
 	update func(*edit, *live.Item, *change[C]) error
 }
 
-func (s resource[C, E]) routes() []rest.Route {
+func (s resource[C, E]) routes() []rest.Route { return s.routesWith(s.post) }
+
+func (s resource[C, E]) routesWith(post func(*rest.Request, *change[C]) (E, error)) []rest.Route {
 	one, what := pathOf(s.kind)+"/{id}", "one "+string(s.kind)
 	return []rest.Route{
 		getItem(s.api, s.kind, one, "Get "+what, s.show),
-		rest.JSON("POST /process-groups/{id}"+pathOf(s.kind), rest.Administer, "Create "+what, s.post).Created(),
+		rest.JSON("POST /process-groups/{id}"+pathOf(s.kind), rest.Administer, "Create "+what, post).Created(),
 		rest.JSON("PUT "+one, rest.Administer, "Change "+what, s.put),
 		rest.JSON("DELETE "+one, rest.Administer, "Delete "+what, s.delete).WithQuery("version"),
 	}

@@ -119,22 +119,22 @@ type Information struct {
 }
 
 // Information describes a group under version control, or is nil. A slow registry is asked in the background.
-func (a *API) Information(now *live.Snapshot, group *live.Item) *Information {
-	return a.information(now, group, false)
+func (a *API) Information(f *flow.Flow, group *live.Item) *Information {
+	return a.information(f, group, false)
 }
 
-func (a *API) information(now *live.Snapshot, group *live.Item, fresh bool) *Information {
+func (a *API) information(f *flow.Flow, group *live.Item, fresh bool) *Information {
 	version := group.Group.Version
 	if version == nil {
 		return nil
 	}
-	registry, _ := versions.Find(now.Flow, version.Registry) // the state tells of one that is missing
-	known := a.base(now, group, registry, fresh)
+	registry, _ := versions.Find(f, version.Registry) // the state tells of one that is missing
+	known := a.base(f, group, registry, fresh)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if known.of != now.Flow {
-		known.of = now.Flow
-		known.state, known.explanation = a.control.StateOf(now.Flow, group, known.release, known.err)
+	if known.of != f {
+		known.of = f
+		known.state, known.explanation = a.control.StateOf(f, group, known.release, known.err)
 	}
 	return &Information{
 		Group: group.UUID, Registry: registryUUID(registry), RegistryName: version.Registry, Branch: versions.Branch(registry),
@@ -143,7 +143,7 @@ func (a *API) information(now *live.Snapshot, group *live.Item, fresh bool) *Inf
 	}
 }
 
-func (a *API) base(now *live.Snapshot, group *live.Item, registry flow.Registry, fresh bool) *base {
+func (a *API) base(f *flow.Flow, group *live.Item, registry flow.Registry, fresh bool) *base {
 	a.mu.Lock()
 	known := a.bases[group.UUID]
 	if known == nil || known.version != *group.Group.Version || known.registry != registry {
@@ -154,7 +154,7 @@ func (a *API) base(now *live.Snapshot, group *live.Item, registry flow.Registry,
 	known.asking = known.asking || due
 	a.mu.Unlock()
 	ask := func() {
-		release, err := a.control.Base(context.Background(), now.Flow, group)
+		release, err := a.control.Base(context.Background(), f, group)
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		known.release, known.err, known.asked, known.asking, known.of = release, err, time.Now(), false, nil

@@ -66,7 +66,7 @@ func (a *API) describe(now *live.Snapshot, id string) (*informationEntity, error
 	if err != nil {
 		return nil, err
 	}
-	return &informationEntity{revision{&group.Revision}, a.information(now, group, true)}, nil
+	return &informationEntity{revision{&group.Revision}, a.information(now.Flow, group, true)}, nil
 }
 
 // current finds the group that the path names, if the client has seen it as it is.
