@@ -128,7 +128,8 @@ func (p postings) encode() []byte {
 		*end += 4
 	}
 	start := uint32(1 + slotSize*len(ends))
-	slots := append(out[:0], log)
+	out[0] = log
+	slots := out[:1]
 	for i, end := range ends {
 		for _, field := range [...]uint32{start, end - start, bucketChecksum(p.covered, log, uint64(i), out[start:end])} {
 			slots = binary.LittleEndian.AppendUint32(slots, field)

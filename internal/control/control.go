@@ -99,7 +99,7 @@ func (c Command[Request]) Call(ctx context.Context, client *Client, request *Req
 	if err != nil {
 		return fmt.Errorf("reaching the running Penstock: %w", err)
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	send := gob.NewEncoder(conn)
 	_ = errors.Join(send.Encode(c.name), send.Encode(request)) // the reply, or its lack, says more
