@@ -20,11 +20,11 @@ import { addBox, beginMove, endMove, type Addition } from './actions';
 import { changeEdges, changeNodes, itemsOn, select, useBoard, type ItemEdge, type ItemNode } from './boardState';
 import { open, showCommands } from './commands';
 import { accepts, ConnectDialog } from './ConnectDialog';
-import { nodeTypes } from './nodes';
+import { nodeTypes, useFar } from './nodes';
 import { dragType } from './Palette';
 import { Arrowheads, edgeTypes } from './QueueEdge';
 import { stateOf } from './StateMark';
-import { attach, fit, fitOptions, gridStep, toFlow, zoom } from './viewport';
+import { attach, fit, gridStep, minZoom, toFlow, viewOf, zoom } from './viewport';
 
 type Part = ItemNode | ItemEdge;
 
@@ -89,65 +89,76 @@ function firstView() {
   const { item } = useRoute.getState();
   const edge = edges.find(({ id }) => id === item);
   const wanted = nodes.filter(({ id }) => id === item || id === edge?.source || id === edge?.target);
-  if (wanted.length) return { fitView: true, fitViewOptions: { ...fitOptions, nodes: wanted } };
-  return { defaultViewport: views.get(groupId), fitView: !views.has(groupId) && nodes.length > 0, fitViewOptions: fitOptions };
+  return wanted.length ? viewOf(wanted) : (views.get(groupId) ?? viewOf(nodes));
 }
 
-export function Board({ children }: { children: ReactNode }) {
+function Dots() {
+  return !useFar() && <Background gap={24} size={1.5} />;
+}
+
+function Graph() {
   const { nodes, edges } = useBoard();
   const [start] = useState(firstView);
   const editable = may('edit');
   return (
-    <div className="board" onDragOver={onDragOver} onDrop={onDrop}>
+    <ReactFlow
+      aria-label="Canvas"
+      tabIndex={-1}
+      nodes={nodes}
+      edges={edges}
+      nodeTypes={nodeTypes}
+      edgeTypes={edgeTypes}
+      onInit={attach}
+      onNodesChange={onNodesChange}
+      onEdgesChange={changeEdges}
+      onConnectEnd={onConnectEnd}
+      onMoveEnd={remember}
+      onNodeClick={onClick}
+      onEdgeClick={onClick}
+      onNodeDoubleClick={onDoubleClick}
+      onEdgeDoubleClick={onDoubleClick}
+      onNodeContextMenu={onContextMenu}
+      onEdgeContextMenu={onContextMenu}
+      onPaneContextMenu={onContextMenu}
+      onSelectionContextMenu={onContextMenu}
+      defaultViewport={start}
+      nodesDraggable={editable}
+      nodesConnectable={editable}
+      connectionMode={ConnectionMode.Loose}
+      connectOnClick={false}
+      connectionRadius={0}
+      selectionMode={SelectionMode.Partial}
+      multiSelectionKeyCode={multiSelectKeys}
+      deleteKeyCode={null}
+      elevateNodesOnSelect={false}
+      elevateEdgesOnSelect={false}
+      snapToGrid
+      snapGrid={grid}
+      minZoom={minZoom}
+      maxZoom={2}
+      zoomOnDoubleClick={false}
+      onlyRenderVisibleElements={nodes.length > 100}
+    >
+      <Dots />
+      {nodes.length > 1 && (
+        <MiniMap pannable zoomable nodeClassName={miniClass} ariaLabel="Minimap" style={{ width: 132, height: 88 }} />
+      )}
+      <Panel position="bottom-left" className="row zoom">
+        <IconButton icon={Minus} label="Zoom out" onClick={() => void zoom('zoomOut')} />
+        <IconButton icon={Plus} label="Zoom in" onClick={() => void zoom('zoomIn')} />
+        <IconButton icon={Maximize} label="Fit to view" onClick={() => void fit()} />
+      </Panel>
+    </ReactFlow>
+  );
+}
+
+export function Board({ children }: { children: ReactNode }) {
+  // The first view depends on the room that there is.
+  const [pane, setPane] = useState<HTMLElement | null>(null);
+  return (
+    <div ref={setPane} className="board" onDragOver={onDragOver} onDrop={onDrop}>
       <Arrowheads />
-      <ReactFlow
-        aria-label="Canvas"
-        tabIndex={-1}
-        nodes={nodes}
-        edges={edges}
-        nodeTypes={nodeTypes}
-        edgeTypes={edgeTypes}
-        onInit={attach}
-        onNodesChange={onNodesChange}
-        onEdgesChange={changeEdges}
-        onConnectEnd={onConnectEnd}
-        onMoveEnd={remember}
-        onNodeClick={onClick}
-        onEdgeClick={onClick}
-        onNodeDoubleClick={onDoubleClick}
-        onEdgeDoubleClick={onDoubleClick}
-        onNodeContextMenu={onContextMenu}
-        onEdgeContextMenu={onContextMenu}
-        onPaneContextMenu={onContextMenu}
-        onSelectionContextMenu={onContextMenu}
-        {...start}
-        nodesDraggable={editable}
-        nodesConnectable={editable}
-        connectionMode={ConnectionMode.Loose}
-        connectOnClick={false}
-        connectionRadius={0}
-        selectionMode={SelectionMode.Partial}
-        multiSelectionKeyCode={multiSelectKeys}
-        deleteKeyCode={null}
-        elevateNodesOnSelect={false}
-        elevateEdgesOnSelect={false}
-        snapToGrid
-        snapGrid={grid}
-        minZoom={0.03}
-        maxZoom={2}
-        zoomOnDoubleClick={false}
-        onlyRenderVisibleElements={nodes.length > 100}
-      >
-        <Background gap={24} size={1.5} />
-        {nodes.length > 1 && (
-          <MiniMap pannable zoomable nodeClassName={miniClass} ariaLabel="Minimap" style={{ width: 132, height: 88 }} />
-        )}
-        <Panel position="bottom-left" className="row zoom">
-          <IconButton icon={Minus} label="Zoom out" onClick={() => void zoom('zoomOut')} />
-          <IconButton icon={Plus} label="Zoom in" onClick={() => void zoom('zoomIn')} />
-          <IconButton icon={Maximize} label="Fit to view" onClick={() => void fit()} />
-        </Panel>
-      </ReactFlow>
+      {pane && <Graph />}
       {children}
     </div>
   );

@@ -30,7 +30,7 @@ async function adopt(groupId: string, example: Example) {
     );
   });
   choose([]);
-  requestAnimationFrame(() => void fit());
+  void fit();
   toast('The example is stopped. Look at its Parameters, then press Start all.');
 }
 

@@ -94,7 +94,7 @@ export function endMove(delay: number) {
 export async function tidy() {
   await edits.move('tidy the layout', positionsOf(useBoard.getState().nodes), tidyPositions(), {});
   redraw();
-  requestAnimationFrame(() => void fit());
+  void fit();
 }
 
 export async function remove(items: Item[]) {

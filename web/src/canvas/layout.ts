@@ -29,13 +29,10 @@ function rank(ids: string[], links: Link[], sizes: Sizes) {
   );
   const boxes = ids.map((id) => [id, { x: 0, y: 0, width: 0, height: 0, ...sizes.get(id) }] as const);
   for (const [id, box] of boxes) graph.setNode(id, box);
-  for (const link of links) {
-    if (link.from !== link.to)
-      graph.setEdge(link.from, link.to, { width: link.labelWidth, height: labelHeight, labelpos: 'c' }, link.id);
-  }
+  for (const link of links)
+    graph.setEdge(link.from, link.to, { width: link.labelWidth, height: labelHeight, labelpos: 'c' }, link.id);
   dagre.layout(graph);
-  const loops = links.some((link) => link.from === link.to);
-  return { boxes, width: (size.width ?? 0) + (loops ? gap : 0), height: size.height ?? 0 };
+  return { boxes, width: size.width ?? 0, height: size.height ?? 0 };
 }
 
 /** Places boxes so that data runs downwards. Parts that are not connected go side by side, in rows. */

@@ -25,10 +25,11 @@ function tint(item: Item) {
 
 function Frame({ item, shape, children }: { item: Item; shape: string; children: ReactNode }) {
   const far = useFar();
+  const named = useViewportStore((view) => view.transform[2] > 0.18) && item.kind !== 'funnel';
   const canLeave = item.kind !== 'output' && may('edit') && !far;
   return (
     <div className={`box ${shape} ${far ? 'far' : ''}`} data-state={stateOf(item)} style={tint(item)}>
-      {far ? item.kind !== 'funnel' && <span className="cut">{nameOf(item)}</span> : children}
+      {far ? named && <span className="cut">{nameOf(item)}</span> : children}
       <Handle
         type="source"
         position={Position.Bottom}

@@ -137,7 +137,13 @@ export function route(boxes: Map<string, Box>, links: Link[]) {
       const crossed = crossings(c, solid, labels);
       for (const t of [0.5, 0.62, 0.38, 0.74, 0.26]) {
         const label = around(along(c, t), link.labelWidth + 8, labelHeight + 4);
-        const cost = crossed + (labels.hits(label) ? 8 : 0) + (solid.hits(label) ? 4 : 0);
+        // That is the room for a full queue. To touch it is less bad than to cover the words.
+        const words = around(centre(label), link.labelWidth - 40, 24);
+        const cost =
+          crossed +
+          (labels.hits(label) ? 8 : 0) +
+          (solid.hits(label) ? 4 : 0) +
+          (labels.hits(words) || solid.hits(words) ? 40 : 0);
         if (!best || cost < best.cost) best = { cost, curve: c, label };
         if (cost === crossed) break;
       }

@@ -1,22 +1,31 @@
-import type { ReactFlowInstance } from '@xyflow/react';
-import { boxOf, useBoard, type ItemEdge, type ItemNode } from './boardState';
+import { getViewportForBounds, type ReactFlowInstance } from '@xyflow/react';
+import { bounds, boxOf, useBoard, type ItemEdge, type ItemNode } from './boardState';
 import { around, centre, overlap, type Box, type Point } from './routing';
 
 let flow: ReactFlowInstance<ItemNode, ItemEdge> | undefined;
 
-export const fitOptions = { padding: { x: '12%', top: '40px', bottom: '72px' }, maxZoom: 1 } as const;
+export const minZoom = 0.01;
 export const gridStep = 8;
 
 export function attach(instance: typeof flow) {
   flow = instance;
 }
 
-export const fit = () => flow?.fitView({ ...fitOptions, duration: 200 });
+const paneRect = () => document.querySelector('.board')?.getBoundingClientRect() ?? new DOMRect();
+
+/** The view that shows these boxes. The library's own waits for a box to be rendered, which one out of sight never is. */
+export function viewOf(nodes: ItemNode[]) {
+  if (!nodes.length) return { x: 0, y: 0, zoom: 1 };
+  const { width, height } = paneRect();
+  return getViewportForBounds(bounds(nodes.map(boxOf)), width, height, minZoom, 1, { x: '12%', top: '40px', bottom: '72px' });
+}
+
+export const fit = () => flow?.setViewport(viewOf(useBoard.getState().nodes), { duration: 200 });
 export const zoom = (direction: 'zoomIn' | 'zoomOut') => flow?.[direction]({ duration: 120 });
 export const toFlow = (screen: Point) => flow?.screenToFlowPosition(screen, { snapToGrid: false }) ?? screen;
 
 function visible(): Box {
-  const pane = document.querySelector('.board')?.getBoundingClientRect() ?? new DOMRect();
+  const pane = paneRect();
   const [from, to] = [toFlow({ x: pane.left, y: pane.top }), toFlow({ x: pane.right, y: pane.bottom })];
   return { ...from, width: to.x - from.x, height: to.y - from.y };
 }

@@ -85,6 +85,7 @@ export function Colour({ draft }: { draft: Draft }) {
 /** Why the item could not start as typed, and where the typing has met someone else's. */
 export function Findings({ draft }: { draft: Draft }) {
   const problems = problemsOf(draft.preview);
+  const inUse = draft.item.component.state === 'RUNNING' || draft.item.component.state === 'ENABLED';
   const theirs = fieldsOf(draft.item);
   if (!draft.clashing.length && !draft.refusal && !problems.length) return null;
   return (
@@ -103,7 +104,9 @@ export function Findings({ draft }: { draft: Draft }) {
       {draft.refusal && <Notice tone="bad">{draft.refusal}</Notice>}
       {!draft.refusal && problems.length > 0 && (
         <Notice tone="warn">
-          <strong>{draft.item.kind === 'service' ? 'Cannot be enabled yet' : 'Cannot start yet'}</strong>
+          <strong>
+            {inUse ? 'Cannot run like this' : draft.item.kind === 'service' ? 'Cannot be enabled yet' : 'Cannot start yet'}
+          </strong>
           <ul>
             {problems.map((problem) => (
               <li key={problem}>{problem}</li>
