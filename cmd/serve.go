@@ -120,7 +120,7 @@ func (c *serveCommand) serve(command *cobra.Command, args []string) error {
 	if err != nil {
 		return unusable(fmt.Errorf("%w; choose another address with --listen", err))
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	service, err := server.Open(command.Context(), options)
 	if bad, is := errors.AsType[*live.Unusable](err); is {
 		return refuse(command, bad.Path, bad.Problems)

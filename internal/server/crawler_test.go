@@ -44,7 +44,7 @@ var skipped = regexp.MustCompile(`^POST /access/token$|^DELETE /access/logout$`)
 var rounds = []string{
 	`^GET`, `^POST.*/(listing-requests|provenance|lineage|query|expression|records|snippets)$`, `^GET`,
 	`example$`, `^PUT`, `^POST.*[^yp]$`, `^POST.*(-requests/.*|retry|drop)$`, `^GET`,
-	`^DELETE /snippets`, `^POST.*/restore$`, `^DELETE.*(requests|provenance|versions|threads)`, `^DELETE /connections`, `^DELETE.*(ports|funnels|labels|services|processors)/`,
+	`^DELETE /snippets`, `^POST.*/restore$`, `^DELETE.*(requests|provenance|threads)`, `^DELETE /versions`, `^DELETE /connections`, `^DELETE.*(ports|funnels|labels|services|processors)/`,
 	`^DELETE`, `^GET`,
 }
 
@@ -68,6 +68,7 @@ var kinds = map[string]live.Kind{
 // fixed are the values of variables, by the segment before them or by their own name.
 var fixed = map[string][]string{
 	"history": {"1", "2", "3", "4", "5", "6"}, "examples": {"sales"}, "{file}": {"sales.csv"},
+	"registries": {"local"}, "branches": {"main"}, "buckets": {"bucket"}, "flows": {"flow"},
 	"{group}": {"any"}, "{artifact}": {"any"}, "any": {"any", "InvokeHTTP", "CSVReader"},
 }
 
@@ -87,7 +88,7 @@ func (c *crawler) candidates(segment, name string) (ids []string) {
 			}
 		}
 	}
-	for _, ids := range [][]string{ids, fixed[name], fixed[segment], c.learned[segment]} {
+	for _, ids := range [][]string{ids, fixed[name], fixed[segment], c.learned[segment], c.learned[strings.ToLower(strings.Replace(name, "other", "", 1))]} {
 		if len(ids) > 0 {
 			// The oldest are those that were planted, and the newest are free to be deleted.
 			oldest := min(len(ids), cmp.Or(enough[segment], 10))
@@ -188,6 +189,9 @@ func (c *crawler) learn(route rest.Route, reply []byte) {
 		case match[1] == "eventId":
 			add("provenance-events", id)
 		case match[1] == "version":
+			if strings.Contains(string(reply), `"flowId":"flow"`) && id != match[2] {
+				add("{version}", id)
+			}
 		case i < 2:
 			for _, segment := range []string{path.Base(route.Path), path.Base(path.Dir(path.Dir(route.Path)))} {
 				add(segment, id)
@@ -201,6 +205,10 @@ var bodyFor = []struct {
 	pattern string
 	bodies  []string
 }{
+	{`^POST /controller/registry-clients$`, []string{`{"component": {"name": "team", "properties": {"url": "$REMOTE/team.git", "password": "secret-entered-for-git"}}}`}},
+	{`buckets$`, []string{`{"bucket": {"name": "other"}}`}},
+	{`^POST /versions/`, []string{`{"processGroupRevision": {"version": $NUMBER}, "versionControlInformation": {"version": "$VERSION"}, ` +
+		`"versionedFlow": {"registryId": "local", "bucketId": "bucket", "flowName": "$FLOW"}}`}},
 	{`run-status$|references$|^PUT /flow/`, []string{`{$REVISION, "id": "$ID", "state": "STOPPED"}`, `{$REVISION, "id": "$ID", "state": "ENABLED"}`}},
 	{`verification-requests$`, []string{`{"request": {"componentId": "$ID"}}`}},
 	{`validation$|^POST /parameter-contexts/.*/update-requests$`, []string{`{$REVISION, "component": {"id": "$ID"}}`}},
@@ -237,6 +245,7 @@ func (c *crawler) bodies(route rest.Route, at, id, revision string) (filled []st
 	flow, _ := os.ReadFile(c.s.FlowPath)
 	fill := strings.NewReplacer(
 		"$REVISION", `"revision": {"version": `+revision+`}`, "$NEW", `"revision": {"version": 0}`, "$ID", id,
+		"$REMOTE", c.s.Live().Options().Overrides["url"], "$NUMBER", revision, "$VERSION", first("{version}"), "$FLOW", cmp.Or(map[string]string{uuid("inner"): "flow"}[id], id),
 		"$NAME", fmt.Sprint("n", c.s.Live().Now().Number), "$LITERAL", uuid("literal"), "$HELD", uuid("held"), "$SPARE", uuid("spare"), "$INNER", uuid("inner"),
 		"$SNIPPET", first("snippets"), "$EVENT", first("provenance-events"), "$FLOWFILE", first("flowfiles"), "$STORED", regexp.MustCompile(`stored:\w+`).FindString(string(flow)),
 		"$SAMPLE", `"processorId": "`+uuid("count")+`", "source": {"text": "a\n1\n"}`,

@@ -1,8 +1,11 @@
 package server_test
 
 import (
+	"bytes"
+	"compress/zlib"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -114,11 +117,14 @@ func TestSecretsReachNobodyAndDataOnlyItsReaders(t *testing.T) {
 			}
 			s.Stop()
 			expectNone(t, anySecret, "the log", s.Log())
-			check(t, filepath.WalkDir(s.DataDir, func(path string, entry fs.DirEntry, err error) error {
-				if err != nil || !entry.Type().IsRegular() {
+			check(t, filepath.WalkDir(s.Dir, func(path string, entry fs.DirEntry, err error) error {
+				if err != nil || !entry.Type().IsRegular() || path == s.FlowPath {
 					return err
 				}
 				text, err := os.ReadFile(path)
+				if object, err := zlib.NewReader(bytes.NewReader(text)); err == nil { // of the repository of versions
+					text, _ = io.ReadAll(object)
+				}
 				if expectNone(t, anySecret, path, string(text)); filepath.Base(filepath.Dir(path)) == "audit" {
 					expectNone(t, anyData, path, string(text))
 				}

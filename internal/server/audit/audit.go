@@ -179,7 +179,10 @@ func (t *Trail) lastID() (last int64, err error) {
 			if err != nil {
 				return 0, err
 			}
-			for r := range decode(bytes.NewReader(end)) {
+			for r, err := range decode(bytes.NewReader(end)) {
+				if err != nil {
+					return 0, err
+				}
 				id = r.ID
 			}
 			last = max(last, id)
