@@ -20,6 +20,7 @@ import (
 type runCommand struct {
 	flowLoader
 	observeFlags
+	clusterFlags
 	options engine.Options
 }
 
@@ -46,6 +47,8 @@ has, or if a run with --once leaves anything undone. See 'penstock queue'.`,
 	command.Flags().BoolVar(&c.options.Once, "once", false, "process what is there now, then exit")
 	command.Flags().DurationVar(&c.options.Patience, "patience", 30*time.Second, "with --once, how long to wait while nothing can move")
 	c.add(command)
+	c.addNode(command)
+	command.MarkFlagsMutuallyExclusive("once", "etcd")
 	return command
 }
 
@@ -55,6 +58,11 @@ func (c *runCommand) run(command *cobra.Command, args []string) error {
 	log, err := c.logger(screen)
 	if err != nil {
 		return err
+	}
+	if node, err := c.clusterOptions(command); err != nil {
+		return err
+	} else if node != nil {
+		return c.runNode(command, args[0], node, log)
 	}
 	graph, err := c.load(command, args[0])
 	if err != nil {

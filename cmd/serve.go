@@ -17,8 +17,6 @@ import (
 	"golang.org/x/term"
 
 	"penstock/component"
-	"penstock/internal/control"
-	"penstock/internal/live"
 	"penstock/internal/server"
 	"penstock/internal/server/access"
 	"penstock/internal/server/status"
@@ -26,6 +24,7 @@ import (
 
 type serveCommand struct {
 	flowLoader
+	clusterFlags
 	observe                      observeFlags
 	data, listen, ldap, lifetime string
 	proxies                      []string
@@ -51,6 +50,7 @@ own with 'penstock set-credentials', or in PENSTOCK_USERNAME and PENSTOCK_PASSWO
 	}
 	c.addFlags(command)
 	c.observe.add(command)
+	c.addNode(command)
 	addDataFlag(command, &c.data)
 	flags := command.Flags()
 	flags.StringVar(&c.listen, "listen", "127.0.0.1:8443", "the `ADDR` to listen on; 0.0.0.0:PORT is all addresses")
@@ -121,25 +121,28 @@ func (c *serveCommand) serve(command *cobra.Command, args []string) error {
 		return unusable(fmt.Errorf("%w; choose another address with --listen", err))
 	}
 	defer func() { _ = listener.Close() }()
-	service, err := server.Open(command.Context(), options)
-	if bad, is := errors.AsType[*live.Unusable](err); is {
-		return refuse(command, bad.Path, bad.Problems)
-	} else if err != nil {
-		return unusable(err)
+	bound, details := listener.Addr().(*net.TCPAddr), []any{"data", c.data}
+	address := map[bool]string{true: "http://", false: "https://"}[c.plain] + net.JoinHostPort(host, fmt.Sprint(bound.Port))
+	c.node.URL = address
+	if options.Node, err = c.clusterOptions(command); err != nil {
+		return err
+	}
+	service, err := openService(command, options)
+	if err != nil {
+		return err
 	}
 
-	bound, details := listener.Addr().(*net.TCPAddr), []any{"flow", options.Path, "data", c.data}
-	address := "http://" + net.JoinHostPort(host, fmt.Sprint(bound.Port))
+	details = append(details, "flow", service.Live().Options().Path)
 	var config *tls.Config
 	if !c.plain {
 		var path string
 		config, path, err = service.TLSConfig(c.tls)
-		address, details = strings.Replace(address, "http", "https", 1), append(details, "certificate", path)
+		details = append(details, "certificate", path)
 	} else if !bound.IP.IsLoopback() {
 		options.Log.Warn("with --plain-http, passwords and data cross the network in clear unless only a proxy can reach this address", "listen", c.listen)
 	}
 	if err == nil {
-		err = c.prepareUsers(command.OutOrStdout(), options.Log, service, given)
+		err = service.PrepareUsers(command.Context(), func() error { return c.prepareUsers(command.OutOrStdout(), options.Log, service, given) })
 	}
 	if err != nil {
 		return unusable(errors.Join(err, service.Close()))
@@ -149,7 +152,7 @@ func (c *serveCommand) serve(command *cobra.Command, args []string) error {
 		return unusable(errors.Join(err, service.Close()))
 	}
 	options.Log.Info("serving; stop with Ctrl-C or SIGTERM", append([]any{"url", address}, details...)...)
-	stopCommands := control.Listen(control.Host{Repo: service.Live().Repo(), Engine: service.Live().Engine(), Service: service.Live()}, options.Log)
+	stopCommands := takeCommands(service.Live(), options.Log)
 	err = service.Serve(command.Context(), listener, config)
 	stopCommands()
 	stopMetrics()

@@ -33,6 +33,8 @@ type Spec struct {
 	// External marks a processor that reads or changes anything outside the flow, or a service that asks a server.
 	// `penstock test` replaces such a processor, and one that uses such a service, as it does sources.
 	External bool
+	// Local marks an External processor that polls this machine. In a cluster every node runs it; by default, others that poll run only on the primary.
+	Local bool
 	// Provides is the role that a service fills, such as "record reader".
 	Provides string
 	// NiFi relates it to the component that it stands for, where keys and choices do not say all. It is nil if NiFi has none.

@@ -77,6 +77,7 @@ type Repo struct {
 	broken   error
 
 	syncNow, syncSoon, sweepSoon chan struct{}
+	stateWatcher                 atomic.Pointer[StateWatcher]
 	retention                    atomic.Pointer[Retention]
 	starved                      atomic.Bool
 	stopSweeping                 func()

@@ -92,6 +92,7 @@ func (r *Repo) syncPending() error {
 		return err
 	}
 	_ = batch.Close()
+	r.tellState(r.syncing.state)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

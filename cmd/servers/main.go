@@ -24,6 +24,7 @@ type instance struct {
 
 var instances = map[string][]instance{
 	"kafka":    {{9092, startKafka}, {9192, startKafka}},
+	"etcd":     {{2379, startEtcd}},
 	"hdfs":     {{8020, startHDFS}},
 	"mongo":    {{27017, startMongo}},
 	"postgres": {{5432, startPostgres}},
@@ -95,6 +96,14 @@ func startHDFS(options servers.Options) (*servers.Server, string, error) {
 		return nil, "", err
 	}
 	return &h.Server, fmt.Sprintf("hdfs://%s (%s)", h.Addr, h.CoreSite), nil
+}
+
+func startEtcd(options servers.Options) (*servers.Server, string, error) {
+	e, err := servers.StartEtcd(options)
+	if err != nil {
+		return nil, "", err
+	}
+	return &e.Server, "http://" + e.Addr, nil
 }
 
 func startMongo(options servers.Options) (*servers.Server, string, error) {

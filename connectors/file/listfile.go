@@ -22,6 +22,7 @@ var ListFile = &component.Spec{
 	Summary: "Makes an empty FlowFile for each new or changed file of a directory, oldest first, for FetchFile to read.",
 	Tags:    []string{"file", "source", "list"},
 	Source:  true,
+	Local:   true,
 	Poll:    "1 min",
 	Notes: []string{
 		filesys.ListGuarantee,

@@ -32,6 +32,7 @@ var TailFile = &component.Spec{
 	Summary: "Follows growing files, such as logs, and makes a FlowFile of the whole lines that were added.",
 	Tags:    []string{"file", "source", "log", "tail"},
 	Source:  true,
+	Local:   true,
 	Poll:    "1 sec",
 	Notes: []string{
 		"Guarantee: each byte exactly once, for as long as it is in the file or in a rotated one beside it. The position is committed with the FlowFile. " +

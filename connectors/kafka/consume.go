@@ -88,6 +88,8 @@ type consumer struct {
 	group        string
 	subscription client.Subscription
 	maxBytes     int64
+	// make turns messages into FlowFiles, up to a count and a size.
+	make func(context.Context, component.Session, *client.Lease, int, int64) error
 
 	env     component.Env
 	running *client.Consumer
@@ -100,6 +102,7 @@ const idleWait = 500 * time.Millisecond
 
 func newConsumer(config *component.Config) (component.Processor, error) {
 	c := &consumer{connection: connectionOf(config), group: config.Text("group_id"), maxBytes: max(1, config.Size("max_uncommitted_size"))}
+	c.make = c.take
 	c.subscription = client.Subscription{
 		Reset: config.Text("auto_offset_reset"), Reading: client.Reading{Committed: c.committedOnly, MinBytes: 1, Wait: idleWait},
 	}
@@ -192,7 +195,7 @@ func (c *consumer) Process(ctx context.Context, s component.Session) error {
 	if count = min(count, stepSize); c.strategy != perMessage {
 		count = c.maxPoll
 	}
-	if err := c.take(ctx, s, lease, min(count, c.maxPoll), min(bytes, c.maxBytes)); err != nil {
+	if err := c.make(ctx, s, lease, min(count, c.maxPoll), min(bytes, c.maxBytes)); err != nil {
 		return err
 	}
 	for key, position := range lease.Reached {

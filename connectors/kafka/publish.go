@@ -125,13 +125,18 @@ var sentOne = []component.Attribute{{Name: attrSent, Value: "1"}}
 // grace lets the step that is under way finish when Penstock is stopped, as the next run would repeat it.
 const grace = 5 * time.Second
 
-func (p *publisher) Process(running context.Context, s component.Session) error {
+func withGrace(running context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(running))
-	defer cancel()
-	defer context.AfterFunc(running, func() {
+	forget := context.AfterFunc(running, func() {
 		client.Sleep(ctx, grace)
 		cancel()
-	})()
+	})
+	return ctx, func() { forget(); cancel() }
+}
+
+func (p *publisher) Process(running context.Context, s component.Session) error {
+	ctx, cancel := withGrace(running)
+	defer cancel()
 	return p.step(ctx, s)
 }
 

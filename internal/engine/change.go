@@ -68,12 +68,6 @@ func (e *Engine) install(stations []*station, plan map[*station]*wiring) {
 	e.installArrangers(plan)
 }
 
-func (e *Engine) station(id string) *station {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.byID[id]
-}
-
 // Nudge has every processor look at its queues, after something else has changed them.
 func (e *Engine) Nudge() {
 	for _, st := range e.allStations() {
@@ -148,6 +142,8 @@ func (e *Engine) employOnce(id string) (*crew, error) {
 	switch node := st.wiring.Load().node; {
 	case !node.Ready:
 		return nil, fmt.Errorf("%s is disabled or not valid, so it cannot run", node.Key)
+	case !e.allows(node):
+		return nil, fmt.Errorf("%s does not run on this node now", node.Key)
 	case node.Tasks > 0:
 		return nil, fmt.Errorf("%s is running; stop it first", node.Key)
 	case st.crew != nil || st.asides > 0:

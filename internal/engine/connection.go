@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 
+	"penstock/component"
 	"penstock/repo"
 )
 
@@ -15,6 +16,8 @@ type connection struct {
 	looping bool
 	// arranger is nil for a queue that is first in, first out and has no expiry.
 	arranger *arranger
+	// link is set if the connection is balanced. Then to is its sender.
+	link *component.Link
 }
 
 var unlimited = repo.Load{Count: math.MaxInt, Bytes: math.MaxInt64}

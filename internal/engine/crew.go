@@ -146,7 +146,7 @@ func (e *Engine) staff(st *station) {
 	case st.crew != nil:
 	case st.removed:
 		delete(e.byID, st.id)
-	case e.running && e.changing == 0 && st.asides == 0 && st.wiring.Load().node.Tasks > 0:
+	case e.running && e.changing == 0 && st.asides == 0 && st.wiring.Load().node.Tasks > 0 && e.allows(st.wiring.Load().node):
 		e.employ(e.newCrew(st, false))
 	}
 }

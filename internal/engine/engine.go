@@ -23,6 +23,8 @@ type Options struct {
 	Patience time.Duration
 	// Lenient has a processor that cannot start try again, where Start would fail.
 	Lenient bool
+	// Clustered keeps the primary node's processors from running until Lead.
+	Clustered bool
 }
 
 // Engine runs one flow, once. The flow may change meanwhile.
@@ -44,6 +46,9 @@ type Engine struct {
 	arrangers map[*repo.Queue]*arranger
 	offers    []string
 	running   bool
+	led       map[string]bool
+	ledUntil  time.Time
+	draining  bool
 	changing  int
 	gaveUp    bool
 	// rested is raised when a runner starts to wait.

@@ -75,9 +75,10 @@ func (r *runner) loop() {
 		r.again = r.again || r.asked
 		r.woken, r.asked, r.resting = false, false, false
 		r.wiring = r.station.wiring.Load()
-		draining, leaving := r.draining, r.leaving.Err() != nil
+		draining, leaving := r.draining, r.leaving.Err() != nil || !e.allows(r.node)
 		e.mu.Unlock()
 		if leaving {
+			r.leave()
 			return
 		}
 

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -84,6 +86,13 @@ func (e *Engine) Status() Status {
 			load, _ := in.queue.Load()
 			p.Queued = sum(p.Queued, load)
 		}
+	}
+	// Senders and receivers come last, and show only as the trouble of the processor that they serve.
+	for i := len(stations) - 1; i >= 0 && stations[i].wiring.Load().serves != nil; i-- {
+		if at := slices.Index(stations, stations[i].wiring.Load().serves); at >= 0 {
+			status.Processors[at].Outage = cmp.Or(status.Processors[at].Outage, status.Processors[i].Outage)
+		}
+		status.Processors = status.Processors[:i]
 	}
 	return status
 }

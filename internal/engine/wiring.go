@@ -35,6 +35,9 @@ type wiring struct {
 	circuit []*connection
 	// rank is higher for a station than for any before it, loops aside.
 	rank int
+	// receivers bring it FlowFiles from other nodes. A sender or receiver serves a station of the flow.
+	receivers []*station
+	serves    *station
 }
 
 // exit is a relationship's connections, or its parking queue, or neither.
@@ -50,10 +53,7 @@ func (e *Engine) plan(graph *flow.Graph) (stations []*station, plan map[*station
 	byID := map[string]*station{}
 	plan = map[*station]*wiring{}
 	for _, node := range graph.Nodes {
-		st := e.station(node.ID)
-		if st == nil {
-			st = &station{id: node.ID, retries: e.repo.Queue(repo.RetryQueue(node.ID))}
-		}
+		st := e.stationFor(node.ID)
 		stations, byID[node.ID], plan[st] = append(stations, st), st, &wiring{node: node}
 		if !node.Spec.Source {
 			plan[st].inputs = []*connection{{queue: st.retries, to: st, looping: true}}
@@ -69,14 +69,23 @@ func (e *Engine) plan(graph *flow.Graph) (stations []*station, plan map[*station
 			}
 			for _, target := range declared.Connections {
 				id.To = target.To.ID
-				c := &connection{queue: e.repo.Queue(id), from: from, to: byID[id.To], limit: target.Limit}
+				c := &connection{queue: e.repo.Queue(id), from: from, to: byID[id.To], limit: target.Limit, link: target.Link}
 				c.arranger = e.arranger(c, target)
 				x.connections, w.outputs, plan[c.to].inputs = append(x.connections, c), append(w.outputs, c), append(plan[c.to].inputs, c)
 			}
 		}
 	}
 	findLoops(stations, plan)
-	return stations, plan
+	return append(stations, e.cutLinks(graph, stations, plan)...), plan
+}
+
+func (e *Engine) stationFor(id string) *station {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if st := e.byID[id]; st != nil {
+		return st
+	}
+	return &station{id: id, retries: e.repo.Queue(repo.RetryQueue(id))}
 }
 
 // findLoops sets circuits and ranks from the strongly connected components, by Kosaraju's two passes.
@@ -140,6 +149,9 @@ func (st *station) runners() []*runner {
 // nudgeFeeders follows a change that may have ended back pressure.
 func (e *Engine) nudgeFeeders(st *station) {
 	w := st.wiring.Load()
+	for _, receiver := range w.receivers {
+		e.nudge(receiver)
+	}
 	for _, connections := range [][]*connection{w.inputs, w.circuit} {
 		for _, c := range connections {
 			if c.from != nil {

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"sync"
 	"unicode"
@@ -19,6 +20,8 @@ type Builder struct {
 	Stored func(key string) (string, error)
 	// Previous is an earlier graph of the flow. Its services are shared where nothing of them has changed.
 	Previous *Graph
+	// Cluster is the id of the cluster that runs the flow, or empty for a node alone.
+	Cluster string
 	// AllowEmpty accepts a flow with no processors.
 	AllowEmpty bool
 	// Isolated neither validates nor makes the processors that reach outside the flow, or services that only they use.
@@ -42,9 +45,10 @@ type builder struct {
 	// lending guards the parameters after the build, as each is filled in at its first use.
 	lending sync.Mutex
 
-	graph    *Graph
-	problems Problems
-	scopes   []*scope
+	graph      *Graph
+	problems   Problems
+	scopes     []*scope
+	partitions int
 	// ids has the key of the node that has each id.
 	ids map[string]string
 	// overridable has the names that --param could give; one is true once it has an effect.
@@ -75,6 +79,9 @@ func (b *builder) build() (*Graph, Problems) {
 	b.graph.SQLMemory, b.graph.Retention = settings.Size("sql_memory"), repo.Retention{
 		Events:  repo.Limit{Age: settings.Duration("provenance_max_age"), Size: settings.Size("provenance_max_size")},
 		Content: repo.Limit{Age: settings.Duration("content_archive_max_age"), Size: settings.Size("content_archive_max_size")},
+	}
+	if b.graph.Carrier, _ = settings.Service("balance_through").(component.Carrier); b.graph.Carrier != nil {
+		b.graph.CarrierFingerprint, b.partitions = Fingerprint{}.With(fmt.Sprintf("%p", b.graph.Carrier)), settings.Count("balance_partitions")
 	}
 	if len(b.graph.Nodes) == 0 && !b.AllowEmpty {
 		root.add(0, "", "the flow has no processors; add a processors section")

@@ -17,7 +17,8 @@ type Fingerprint [sha256.Size]byte
 
 func (f Fingerprint) valid() bool { return f != Fingerprint{} }
 
-func (f Fingerprint) with(more ...any) Fingerprint {
+// With makes a fingerprint cover more.
+func (f Fingerprint) With(more ...any) Fingerprint {
 	return sha256.Sum256(fmt.Appendf(f[:], "%#v", more))
 }
 

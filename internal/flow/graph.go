@@ -16,6 +16,9 @@ type Graph struct {
 	Nodes     []*Node
 	Retention repo.Retention
 	SQLMemory int64
+	// Carrier, which may be nil, takes the FlowFiles of balanced connections.
+	Carrier            component.Carrier
+	CarrierFingerprint Fingerprint
 	// Faults says why each component that cannot start cannot.
 	Faults map[*Component][]string
 
@@ -44,6 +47,8 @@ type Node struct {
 	Schedule *schedule.Schedule
 	// Polled says that the processor asks for data on its schedule, as no other leads to it.
 	Polled bool
+	// Primary says that in a cluster only the primary node runs it.
+	Primary bool
 	// Exits has every relationship, and always failure. Retries says that one of them has a Retry.
 	Exits   map[string]*Exit
 	Retries bool
@@ -84,6 +89,8 @@ type Connection struct {
 	Order Order
 	// Expiry is the age at which FlowFiles end here, or zero.
 	Expiry time.Duration
+	// Link is nil unless the connection is balanced in a cluster.
+	Link *component.Link
 }
 
 // Offers lists what the processors that are Offerers offer.

@@ -13,7 +13,7 @@ type Flow struct {
 	Cases    []*Case
 	// Registries are where groups are kept under version control.
 	Registries []Registry
-	// Sources has the text of the flow's file and of its groups' files, by path.
+	// Sources has the text of the flow's file and of those that it names, by path.
 	Sources map[string][]byte
 }
 

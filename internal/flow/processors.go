@@ -21,6 +21,7 @@ func (s *scope) buildProcessor(c *Component) {
 		}
 		return
 	}
+	node.Primary = OnPrimary(node.Spec, node.Polled, timing.Text("execution"))
 	// A disabled processor may be unfinished.
 	if node.State == Disabled {
 		s.excused(func() { s.checkRelationships(c, node, s.relationshipsAlone(c, node.Spec)) })
@@ -28,6 +29,9 @@ func (s *scope) buildProcessor(c *Component) {
 	}
 	if node.Polled && node.Schedule == nil {
 		node.Schedule, _ = schedule.Parse(node.Spec.Poll)
+	}
+	if node.Primary && !node.Spec.Source && !node.Polled {
+		s.add(c.Line, node.Key, "execution: only a processor that takes no input can run on the primary alone, or the queues of other nodes would never empty; use balance: single_node on the route to it")
 	}
 	tasks := timing.Count("concurrent_tasks")
 	if tasks > 1 && (!node.Spec.Concurrent || node.Polled) {
@@ -42,7 +46,7 @@ func (s *scope) buildProcessor(c *Component) {
 		s.add(c.Line, node.Key, "concurrent_tasks: with these properties, this %s can run only as one task; remove the setting", node.Spec.Type)
 	}
 	if s.checkRelationships(c, node, config.Relationships()); made.valid() {
-		node.Fingerprint = made.with(node.Spec.Type, timed, node.Polled)
+		node.Fingerprint = made.With(node.Spec.Type, timed, node.Polled)
 		if s.prepare(node, config) && node.State == Running {
 			node.Tasks = tasks
 		}

@@ -16,8 +16,8 @@ const (
 	maxGroupDepth = 32
 	contentKeys   = "parameter_context parameters services processors inputs outputs funnels groups labels"
 	commonKeys    = "id label comment position color state"
-	timingKeys    = "schedule concurrent_tasks penalty_duration yield_duration"
-	targetKeys    = "to back_pressure order expiry name connection bends"
+	timingKeys    = "schedule execution concurrent_tasks penalty_duration yield_duration"
+	targetKeys    = "to back_pressure order expiry balance balance_attribute name connection bends"
 )
 
 // loader is what the files of one flow share.
@@ -187,7 +187,7 @@ func (p *yamlReader) read(name ast.Node) (data []byte, path string, ok bool) {
 	case len(data) > MaxFileSize || p.size > limit:
 		p.problem(name, "%s is past the limit of %d MB for a file and %d MB for all", path, MaxFileSize>>20, limit>>20)
 	default:
-		ok = true
+		ok, p.sources[path] = true, data
 	}
 	return data, path, ok
 }
@@ -195,7 +195,7 @@ func (p *yamlReader) read(name ast.Node) (data []byte, path string, ok bool) {
 func (p *yamlReader) groupFile(g *Group, name ast.Node) {
 	if data, path, ok := p.read(name); ok {
 		inner := p.reader(path, filepath.Dir(path), p.depth)
-		g.File, g.FileName, p.sources[path] = path, p.text(name), data
+		g.File, g.FileName = path, p.text(name)
 		inner.fields(inner.document(data), contentKeys, func(section pair) { inner.content(g, section) })
 	}
 }

@@ -76,7 +76,7 @@ func (p *yamlReader) componentField(c *Component, field pair) {
 		c.Position = p.position(field.value)
 	case "properties":
 		c.Properties = p.settings(field.value)
-	case "schedule", "concurrent_tasks", "penalty_duration", "yield_duration":
+	case "schedule", "execution", "concurrent_tasks", "penalty_duration", "yield_duration":
 		c.Timing = append(c.Timing, p.setting(field))
 	case "state":
 		if c.State = State(suggest.Fold(p.text(field.value))); c.State != Running && c.State != Stopped && c.State != Disabled {
@@ -158,7 +158,7 @@ func (p *yamlReader) targets(node ast.Node, outer Target, otherKeys string, othe
 
 func (p *yamlReader) targetField(target *Target, field pair) (known bool) {
 	switch field.key {
-	case "order", "expiry":
+	case "order", "expiry", "balance", "balance_attribute":
 		target.Queue = append(target.Queue, p.setting(field))
 	case "name":
 		target.Label = p.text(field.value)

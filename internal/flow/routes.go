@@ -19,7 +19,7 @@ func (s *scope) connectAll() {
 			s.add(c.Line, c.Key, "only a group has ports; to run this file, name it as the file of a group in another")
 		}
 		for _, route := range c.Routes {
-			s.nodes[c.Key].Exits[route.Relationship] = s.connect(s.name(c), route)
+			s.nodes[c.Key].Exits[route.Relationship] = s.connect(s.name(c), s.nodes[c.Key], route)
 		}
 		done()
 	}
@@ -30,7 +30,7 @@ func (s *scope) connectAll() {
 			if slices.Contains(ports, route.Relationship) {
 				port := child.nodes[route.Relationship]
 				done := s.blame(port.Component)
-				port.Exits[component.Success] = s.connect(subject, route)
+				port.Exits[component.Success] = s.connect(subject, port, route)
 				done()
 			} else {
 				s.add(route.Line, subject, "there is no output port %q; %s", route.Relationship, suggest.Hint(route.Relationship, ports))
@@ -59,7 +59,7 @@ func (s *scope) ports(kind *component.Spec) (keys []string) {
 	return keys
 }
 
-func (s *scope) connect(subject string, route Route) *Exit {
+func (s *scope) connect(subject string, from *Node, route Route) *Exit {
 	exit := &Exit{}
 	for _, target := range route.Targets {
 		limits, _ := s.configure(BackPressure, target.BackPressure, subject, target.Line)
@@ -72,10 +72,12 @@ func (s *scope) connect(subject string, route Route) *Exit {
 		case slices.ContainsFunc(exit.Connections, func(other Connection) bool { return other.To == to }):
 			s.add(target.Line, subject, "route %s names %s twice; remove one", route.Relationship, to.Key)
 		default:
-			exit.Connections = append(exit.Connections, Connection{
+			c := Connection{
 				To: to, Limit: repo.Load{Count: int64(limits.Count("count")), Bytes: limits.Size("size")},
 				Order: Order(queue.Text("order")), Expiry: queue.Duration("expiry"),
-			})
+			}
+			c.Link = s.link(subject, target.Line, queue, from, suggest.Fold(route.Relationship), c)
+			exit.Connections = append(exit.Connections, c)
 		}
 	}
 	return exit

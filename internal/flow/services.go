@@ -31,7 +31,7 @@ func (v *service) get() *instance {
 		v.started = true
 		defer s.blame(v.Component)()
 		if config, made := s.configure(v.spec, v.Properties, s.name(v.Component), v.Line); made.valid() {
-			v.build(config, made.with(v.spec.Type, s.idPrefix+v.ID))
+			v.build(config, made.With(v.spec.Type, s.idPrefix+v.ID))
 		}
 		v.built = true
 	}

@@ -18,6 +18,8 @@ var (
 		{Key: "provenance_max_size", Kind: component.Size, Default: "1 GB", Help: "How much disk they may take."},
 		{Key: "content_archive_max_age", Kind: component.Duration, Default: "3 hours", Help: "How long content that only provenance points to is kept."},
 		{Key: "content_archive_max_size", Kind: component.Size, Default: "512 MB", Help: "How much disk it may take."},
+		{Key: "balance_through", Kind: component.Service, Role: "Kafka connection", Help: "The Kafka that carries the balanced connections of a [cluster](../cluster.md)."},
+		{Key: "balance_partitions", Kind: component.Count, Default: "24", Check: atMost(10_000), Help: "The partitions of a new balanced connection's topic, and so the most nodes that can share it."},
 	}}
 
 	// Timing declares the settings that every processor has.
@@ -30,8 +32,12 @@ var (
 				"A run lasts until there is nothing to do. If not set, the processor runs whenever it has work, or as its page says. With `--once` it does not wait.",
 		},
 		{
-			Key: "concurrent_tasks", Kind: component.Count, Default: "1", Check: atMostTasks,
+			Key: "concurrent_tasks", Kind: component.Count, Default: "1", Check: atMost(256),
 			Help: "How many steps may run at once, for a processor whose page allows it. With more than one, FlowFiles can overtake each other.",
+		},
+		{
+			Key: "execution", OlderKeys: []string{"execution node"}, Kind: component.Choice, Choices: []string{"all", "primary"},
+			Help: "Which nodes of a [cluster](../cluster.md) run a processor that takes no input. If not set: the primary if it lists or polls a server, else all.",
 		},
 		{Key: "penalty_duration", Kind: component.Duration, Default: "30 sec", Help: "How long a FlowFile waits after a failure whose route can lead back to this processor."},
 		{Key: "yield_duration", Kind: component.Duration, Default: "1 sec", Help: "The pause after an outage. It doubles, up to 8 times this, while the outage lasts."},
@@ -53,6 +59,12 @@ var (
 				"Of a longer queue, the first 50,000 are ordered, or as many as have 64 MB of attributes.",
 		},
 		{Key: "expiry", Kind: component.Duration, Help: "The age at which a FlowFile is dropped from this queue, with a warning and a provenance event. A piece is as old as its parent, and a merged FlowFile as its oldest member."},
+		{
+			Key: "balance", Kind: component.Choice, Default: string(component.NoBalance),
+			Choices: []string{"none|DO_NOT_LOAD_BALANCE", "round_robin", "by_attribute|PARTITION_BY_ATTRIBUTE", "single_node"},
+			Help:    "How FlowFiles are divided among the nodes of a [cluster](../cluster.md). On one node alone they all stay there.",
+		},
+		{Key: "balance_attribute", Kind: component.Text, Help: "With `by_attribute`, the attribute whose equal values go to one node, in order."},
 	}}
 
 	// BackPressure declares the limits of a connection.
@@ -71,10 +83,11 @@ func atLeast(least int64) func(string) error {
 	}
 }
 
-func atMostTasks(text string) error {
-	const most = 256
-	if tasks, _ := component.ParseCount(text); tasks > most {
-		return fmt.Errorf("must be at most %d", most)
+func atMost(most int) func(string) error {
+	return func(text string) error {
+		if count, _ := component.ParseCount(text); count > most {
+			return fmt.Errorf("must be at most %d", most)
+		}
+		return nil
 	}
-	return nil
 }

@@ -25,15 +25,23 @@ func (x *Index) hasNode(path string) bool {
 	return x.ByPath(path) != nil && x.ByPath(path).Kind != Group
 }
 
-// checkEmpty refuses an edit that would leave FlowFiles behind.
-func (s *Service) checkEmpty(d *Draft, lost []repo.QueueID) error {
-	isLost := map[repo.QueueID]bool{}
+// abandoning returns the test for a queue whose FlowFiles an edit would leave behind.
+func (d *Draft) abandoning(lost []repo.QueueID) func(repo.QueueID) bool {
+	isLost, moved := map[repo.QueueID]bool{}, map[repo.QueueID]bool{}
 	for _, id := range lost {
 		isLost[id] = true
 	}
+	for _, move := range d.queues {
+		moved[move.from] = true
+	}
+	return func(id repo.QueueID) bool {
+		return !moved[id] && (isLost[id] || id.Parked() && isLost[repo.RetryQueue(id.From)])
+	}
+}
+
+func (s *Service) checkEmpty(abandons func(repo.QueueID) bool) error {
 	for _, q := range s.repo.Queues() {
-		_, moved := d.queues[q.ID]
-		if !moved && (isLost[q.ID] || q.ID.Parked() && isLost[repo.RetryQueue(q.ID.From)]) {
+		if abandons(q.ID) {
 			load, _ := q.Load()
 			return Refuse("The flow is not changed, since queue %s would go and it holds %d FlowFiles; let it drain, or empty it first.", q.ID, load.Count)
 		}
@@ -42,15 +50,18 @@ func (s *Service) checkEmpty(d *Draft, lost []repo.QueueID) error {
 }
 
 // moveQueues runs while nothing takes from the queues that go.
-func (s *Service) moveQueues(moves map[repo.QueueID]repo.QueueID) error {
-	for from, to := range moves {
-		source, worker := s.repo.Queue(from), s.repo.Worker(repo.Operator)
+func (s *Service) moveQueues(moves []move, next *Snapshot) error {
+	for _, move := range moves {
+		if next.ByQueue(move.from) != nil {
+			continue // a later change has brought it back
+		}
+		source, worker := s.repo.Queue(move.from), s.repo.Worker(repo.Operator)
 		source.SetOrder(nil)
 		for more := true; more; {
 			txn := worker.Begin()
 			batch, _ := txn.Take(source, nil, repo.Load{Count: 2048, Bytes: math.MaxInt64}, math.MaxInt64)
 			for _, f := range batch {
-				txn.Put(f, repo.Destination{Relationship: "moved", Queue: s.repo.Queue(to)})
+				txn.Put(f, repo.Destination{Relationship: "moved", Queue: s.repo.Queue(move.to)})
 			}
 			if err := txn.Commit(); err != nil {
 				txn.Rollback()

@@ -1,6 +1,8 @@
 package live
 
 import (
+	"cmp"
+
 	"penstock/internal/flow"
 	"penstock/internal/vault"
 	"penstock/repo"
@@ -12,15 +14,14 @@ type Draft struct {
 	// Before is the running flow.
 	Before *Snapshot
 
-	vault   *vault.Vault
 	secrets map[string]string
-	queues  map[repo.QueueID]repo.QueueID
+	queues  []move
 	// states has, for a processor that is new, the id whose state it takes.
 	states map[string]string
 }
 
 func (s *Service) newDraft() *Draft {
-	d := &Draft{Before: s.Now(), vault: s.vault, secrets: map[string]string{}, queues: map[repo.QueueID]repo.QueueID{}, states: map[string]string{}}
+	d := &Draft{Before: s.Now(), secrets: map[string]string{}, states: map[string]string{}}
 	d.Index = &Index{Flow: d.Before.Flow.Clone()}
 	d.Reindex()
 	return d
@@ -46,20 +47,15 @@ func (d *Draft) StoreSecret(value string) (key string) {
 // Reference is the value of a property that is a stored secret.
 func Reference(key string) string { return "#{" + flow.StoredPrefix + key + "}" }
 
-func (d *Draft) stored(key string) (string, error) {
-	if value, isNew := d.secrets[key]; isNew {
-		return value, nil
-	}
-	return d.vault.Get(key)
-}
+type move struct{ from, to repo.QueueID }
 
 // MoveQueue carries the FlowFiles of a queue that the edit removes over to one that the new flow has.
 func (d *Draft) MoveQueue(from, to repo.QueueID) {
 	if from != to {
-		d.queues[from] = to
+		d.queues = append(d.queues, move{from, to})
 	}
 }
 
 // MoveState gives a processor that the edit adds the state that was stored under the id from. That may be
 // its own id, to undo a deletion. Any other new processor starts with no state, even if an earlier one had its id.
-func (d *Draft) MoveState(from, to string) { d.states[to] = from }
+func (d *Draft) MoveState(from, to string) { d.states[to] = cmp.Or(d.states[from], from) }

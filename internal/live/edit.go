@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"penstock/internal/engine"
 	"penstock/internal/flow"
@@ -34,7 +36,7 @@ func (s *Service) Try(change func(*Draft) error) (*Snapshot, flow.Problems, erro
 	if err := change(d); err != nil {
 		return nil, nil, err
 	}
-	next, problems := s.build(d.Flow, d.Before, d.stored)
+	next, problems := s.build(d.Flow, d.Before, s.stored(d.secrets))
 	return next, objections(d.Before, next, problems), nil
 }
 
@@ -42,6 +44,21 @@ func (s *Service) Try(change func(*Draft) error) (*Snapshot, flow.Problems, erro
 func (s *Service) Edit(user string, change func(*Draft) error) (*Snapshot, error) {
 	s.editing.Lock()
 	defer s.editing.Unlock()
+	for attempt := 1; ; attempt++ {
+		if next, err := s.edit(user, change); !errors.Is(err, ErrOvertaken) || attempt == editAttempts {
+			return next, err
+		}
+		time.Sleep(rand.N(time.Duration(attempt) * 10 * time.Millisecond))
+	}
+}
+
+// editAttempts is how often an edit starts again because other nodes of a cluster got in first.
+const editAttempts = 10
+
+func (s *Service) edit(user string, change func(*Draft) error) (*Snapshot, error) {
+	if err := s.catchUp(); err != nil {
+		return nil, err
+	}
 	if s.follow(); s.FileProblems() != "" {
 		return nil, Refuse("The flow file has been edited and is not valid. Mend it first, so that the edit is not overwritten.\n%s", s.FileProblems())
 	}
@@ -57,7 +74,8 @@ func (s *Service) Edit(user string, change func(*Draft) error) (*Snapshot, error
 		return nil, err
 	}
 	lost := lostQueues(d.Before, next)
-	if err := s.checkEmpty(d, lost); err != nil {
+	abandons := d.abandoning(lost)
+	if err := s.checkEmpty(abandons); err != nil {
 		return nil, err
 	}
 	// Those who could fill such a queue, or hold FlowFiles of it, rest meanwhile.
@@ -66,10 +84,20 @@ func (s *Service) Edit(user string, change func(*Draft) error) (*Snapshot, error
 		ends = append(ends, id.From, id.To)
 	}
 	err = s.engine.AsideAll(ends, func() error {
-		if err := s.checkEmpty(d, lost); err != nil {
+		if err := s.checkEmpty(abandons); err != nil {
 			return err
 		}
-		return s.commit(d, files, next)
+		return s.commit(d, next, func() error {
+			if s.stale() {
+				return Refuse("The flow file has just been edited; try again.")
+			} else if len(lost) == 0 {
+				abandons = nil
+			}
+			if err := s.share(user, d, next, abandons); err != nil {
+				return err
+			}
+			return s.write(files)
+		})
 	})
 	if errors.Is(err, engine.ErrBusy) {
 		return nil, Refuse("%v", err)
@@ -86,7 +114,7 @@ func (s *Service) prepare(d *Draft) (files map[string][]byte, next *Snapshot, er
 	if err != nil {
 		return nil, nil, Refuse("%v", err)
 	}
-	next, problems := s.build(model, d.Before, d.stored)
+	next, problems := s.build(model, d.Before, s.stored(d.secrets))
 	if problems = objections(d.Before, next, problems); len(problems) > 0 {
 		return nil, nil, refusal(problems)
 	}
@@ -118,23 +146,18 @@ func parameterValues(x *Index) map[string][]flow.Parameter {
 	return values
 }
 
-// commit writes what the new flow needs before the file that switches to it.
-func (s *Service) commit(d *Draft, files map[string][]byte, next *Snapshot) error {
-	if len(d.secrets) > 0 {
-		if err := s.vault.Put(d.secrets); err != nil {
-			return err
-		}
+// commit stores what the new flow needs before save switches to it, and then applies it.
+func (s *Service) commit(d *Draft, next *Snapshot, save func() error) error {
+	if err := s.vault.Put(d.secrets); err != nil {
+		return err
 	}
 	if err := s.seedState(d, next); err != nil {
 		return err
 	}
-	if s.stale() {
-		return Refuse("The flow file has just been edited; try again.")
-	}
-	if err := s.write(files); err != nil {
+	if err := save(); err != nil {
 		return err
 	}
-	if err := s.moveQueues(d.queues); err != nil {
+	if err := s.moveQueues(d.queues, next); err != nil {
 		s.log.Error("FlowFiles could not be moved, and are kept in their old queue", "error", err)
 	}
 	return s.apply(d.Before, next)
@@ -159,6 +182,10 @@ func blocked(item *Item) bool {
 	return len(item.Problems) > 0 && item.State() == flow.Running && (item.Is(Processor, ControllerService) || len(item.Routes()) > 0)
 }
 
+func newlyBlocked(before *Snapshot, item *Item) bool {
+	return blocked(item) && !blocked(cmp.Or(before.Item(item.UUID), &Item{}))
+}
+
 func ofWholeFlow(problems flow.Problems) flow.Problems {
 	return slices.DeleteFunc(slices.Clone(problems), func(p flow.Problem) bool { return p.Owner != nil })
 }
@@ -167,7 +194,7 @@ func ofWholeFlow(problems flow.Problems) flow.Problems {
 func objections(before, next *Snapshot, problems flow.Problems) flow.Problems {
 	found := ofWholeFlow(problems)
 	for _, item := range next.Items {
-		if !blocked(item) || blocked(cmp.Or(before.Item(item.UUID), &Item{})) {
+		if !newlyBlocked(before, item) {
 			continue
 		}
 		own := slices.DeleteFunc(slices.Clone(problems), func(p flow.Problem) bool { return p.Owner != item.Component })

@@ -22,10 +22,10 @@ const FileUser = "(flow file)"
 
 const emptyFlow = "# This file is the running flow. Edit it here or on the canvas.\nprocessors: {}\n"
 
-func (s *Service) readFirst() (model *flow.Flow, problems flow.Problems, missing bool, err error) {
-	model, problems, err = flow.Load(s.options.Path)
+func readFirst(path string) (model *flow.Flow, problems flow.Problems, missing bool, err error) {
+	model, problems, err = flow.Load(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		model, problems = flow.ParseFiles(s.options.Path, map[string][]byte{s.options.Path: []byte(emptyFlow)})
+		model, problems = flow.ParseFiles(path, map[string][]byte{path: []byte(emptyFlow)})
 		return model, problems, true, nil
 	}
 	return model, problems, false, err
@@ -72,7 +72,9 @@ func (s *Service) follow() {
 	if err == nil && len(problems) > 0 {
 		err = &Unusable{s.options.Path, problems}
 	}
-	if err == nil {
+	if d := s.newDraft(); err == nil && s.options.Cluster != nil {
+		err = s.commit(d, next, func() error { return s.share(FileUser, d, next, nil) })
+	} else if err == nil {
 		err = s.apply(before, next)
 	}
 	if err != nil {
@@ -101,12 +103,7 @@ func (s *Service) reportFile(problems string) {
 const quiet = 150 * time.Millisecond
 
 // watch watches directories, as editors and Kubernetes replace a file and do not write it.
-func (s *Service) watch(ctx context.Context) {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		s.log.Error("edits of the flow file are seen only at the next change through the API", "error", err)
-		return
-	}
+func (s *Service) watch(ctx context.Context, watcher *fsnotify.Watcher) {
 	defer func() { _ = watcher.Close() }()
 	changed, files := s.Changed(), s.watchFiles(watcher)
 	rested, waiting := time.NewTimer(0), true

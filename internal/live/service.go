@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/fsnotify/fsnotify"
+
 	"penstock/component"
 	"penstock/internal/engine"
 	"penstock/internal/flow"
@@ -25,6 +27,11 @@ type Options struct {
 	Registry      *component.Registry
 	Overrides     map[string]string
 	Log           *slog.Logger
+	// Cluster is nil for a node alone. Else the flow starts as First, which is written to Path.
+	Cluster Cluster
+	First   *Edition
+	// Strict refuses to start, or to seed a cluster, with a component that is not valid.
+	Strict bool
 }
 
 // Snapshot is one version of the flow. Nothing in it may be changed.
@@ -37,6 +44,8 @@ type Snapshot struct {
 	replaced chan struct{}
 	// fileProblems keep the file's present text from being applied.
 	fileProblems string
+	// revisions are those that another node gave the items.
+	revisions map[string]int64
 }
 
 // Service is the running flow.
@@ -50,6 +59,7 @@ type Service struct {
 
 	// editing lets one change through at a time.
 	editing   sync.Mutex
+	edition   *Edition
 	listeners []func(user string, changes []Change)
 }
 
@@ -64,39 +74,66 @@ func (u *Unusable) Error() string { return strings.TrimSpace(u.Problems.Format(u
 // Open reads the flow and opens the data directory. A component that is not valid is held stopped.
 func Open(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), vault: vault.At(options.DataDir)}
-	model, problems, missing, err := s.readFirst()
+	s.edition = cmp.Or(options.First, &Edition{Number: time.Now().Unix()})
+	first, missing, err := s.buildFirst()
 	if err != nil {
 		return nil, err
-	}
-	var first *Snapshot
-	if len(problems) == 0 {
-		first, problems = s.build(model, &Snapshot{Number: time.Now().Unix()}, s.vault.Get)
-	}
-	if fatal := ofWholeFlow(problems); len(fatal) > 0 {
-		return nil, &Unusable{options.Path, fatal}
 	}
 	if s.repo, err = repo.Open(ctx, options.DataDir, repo.Options{Log: s.log, Retention: &first.Graph.Retention}); err != nil {
 		return nil, err
 	}
-	s.engine = engine.New(first.Graph, s.repo, engine.Options{Log: s.log, Lenient: true})
-	if err = s.engine.Start(); err == nil && missing {
-		err = s.write(model.Sources)
+	s.engine = engine.New(first.Graph, s.repo, engine.Options{Log: s.log, Lenient: true, Clustered: options.Cluster != nil})
+	switch err = s.engine.Start(); {
+	case err == nil && options.Cluster != nil:
+		err = errors.Join(s.vault.Put(s.edition.Secrets), s.overwrite(first.Flow.Sources, nil), s.keep(s.edition))
+	case err == nil && missing:
+		err = s.write(first.Flow.Sources)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.repo.Close())
 	}
 	for _, item := range first.Items {
-		if item.Revision = first.Number; blocked(item) {
-			s.log.Warn("is not valid, and is held stopped", "processor", item.Key, "problems", strings.Join(item.Problems, "; "))
-		}
+		item.Revision = cmp.Or(s.edition.Revisions[item.UUID], first.Number)
 	}
 	s.now.Store(first)
+	s.reportBlocked(&Snapshot{Index: &Index{}})
 	s.reportOrphans()
 	return s, nil
 }
 
+func (s *Service) buildFirst() (first *Snapshot, missing bool, err error) {
+	var model *flow.Flow
+	var problems flow.Problems
+	if s.options.Cluster != nil {
+		model, problems = s.parse(s.edition)
+	} else if model, problems, missing, err = readFirst(s.options.Path); err != nil {
+		return nil, false, err
+	}
+	if len(problems) == 0 {
+		first, problems = s.build(model, &Snapshot{Number: s.edition.Number - 1}, s.stored(s.edition.Secrets))
+	}
+	if !s.options.Strict || s.edition.Revisions != nil {
+		problems = ofWholeFlow(problems)
+	}
+	if len(problems) > 0 {
+		return nil, false, &Unusable{s.options.Path, problems}
+	}
+	return first, missing, nil
+}
+
+func (s *Service) reportBlocked(before *Snapshot) {
+	for _, item := range s.Now().Items {
+		if newlyBlocked(before, item) {
+			s.log.Warn("is not valid, and is held stopped", "processor", item.Key, "problems", strings.Join(item.Problems, "; "))
+		}
+	}
+}
+
 func (s *Service) build(f *flow.Flow, previous *Snapshot, stored func(string) (string, error)) (*Snapshot, flow.Problems) {
 	builder := flow.Builder{Registry: s.options.Registry, Overrides: s.options.Overrides, Stored: stored, Previous: previous.Graph, AllowEmpty: true}
+	if s.options.Cluster != nil {
+		builder.Cluster = s.options.Cluster.ID()
+	}
 	graph, problems := builder.Build(f)
 	return &Snapshot{Index: NewIndex(f, graph), Graph: graph, Number: previous.Number + 1, replaced: make(chan struct{})}, problems
 }
@@ -105,7 +142,12 @@ func (s *Service) build(f *flow.Flow, previous *Snapshot, stored func(string) (s
 func (s *Service) Run(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	watching.Go(func() { s.watch(ctx) })
+	// The watcher comes first, as processors may use up all that the system allows.
+	if watcher, err := fsnotify.NewWatcher(); err != nil {
+		s.log.Error("edits of the flow file are seen only at the next change through the API", "error", err)
+	} else {
+		watching.Go(func() { s.watch(ctx, watcher) })
+	}
 	s.engine.Run(ctx)
 	cancel()
 	watching.Wait()
@@ -160,6 +202,9 @@ func (s *Service) reportOrphans() {
 func (s *Service) publish(user string, next *Snapshot) {
 	before := s.Now()
 	changes := compare(before, next, s.options.Registry)
+	for _, item := range next.Items {
+		item.Revision = cmp.Or(next.revisions[item.UUID], item.Revision)
+	}
 	s.now.Store(next)
 	close(before.replaced)
 	for _, listen := range s.listeners {

@@ -40,10 +40,8 @@ type Board struct {
 	swept    time.Time
 }
 
-// NewBoard returns an empty board. Its ids start from the clock, so that a client's last id holds across a restart.
-func NewBoard() *Board {
-	return &Board{bySource: map[string][]Bulletin{}, lastID: time.Now().UnixMilli() * 1000}
-}
+// NewBoard returns an empty board. Its ids follow the clock, so that a client's last id holds across restarts and nodes.
+func NewBoard() *Board { return &Board{bySource: map[string][]Bulletin{}} }
 
 // Logger returns a logger that writes to log, and posts warnings and errors too.
 func (b *Board) Logger(log *slog.Logger) *slog.Logger {
@@ -53,7 +51,7 @@ func (b *Board) Logger(log *slog.Logger) *slog.Logger {
 func (b *Board) post(bulletin Bulletin) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.lastID++
+	b.lastID = max(b.lastID+1, time.Now().UnixMicro())
 	bulletin.ID = b.lastID
 	kept := b.bySource[bulletin.Source]
 	b.bySource[bulletin.Source] = append(slices.Delete(kept, 0, max(0, len(kept)+1-bulletinsPerSource)), bulletin)

@@ -97,6 +97,12 @@ type Reading struct {
 	meter *Meter
 	// last is fixed, so that all that is read fits together.
 	last tick
+
+	// own is this node's part of Sample. The rest is set by Join.
+	own       Sample
+	others    []Sample
+	elsewhere map[Subject]Activity
+	between   map[repo.QueueID]int64
 }
 
 // Read takes a sample now.
@@ -104,20 +110,27 @@ func (m *Meter) Read() *Reading {
 	m.mu.RLock()
 	last := m.last
 	m.mu.RUnlock()
-	return &Reading{m.take(), time.Now(), m, last}
+	sample := m.take()
+	return &Reading{Sample: sample, Time: time.Now(), meter: m, last: last, own: sample}
 }
 
 // Activity is what some subjects have done together.
 type Activity struct {
 	// Window covers the last Window.
 	Window Values
-	recent Values
-	lasted time.Duration
+	// Rates are for each second of the last few.
+	Rates [measures]float64
 }
 
 // PerSecond is the rate over the last few seconds.
-func (a Activity) PerSecond(m Measure) float64 {
-	return float64(a.recent[m]) / max(a.lasted, time.Second).Seconds()
+func (a Activity) PerSecond(m Measure) float64 { return a.Rates[m] }
+
+func (a Activity) plus(other Activity) Activity {
+	a.Window = a.Window.Plus(other.Window)
+	for i := range a.Rates {
+		a.Rates[i] += other.Rates[i]
+	}
+	return a
 }
 
 // Activity adds up subjects.
@@ -126,11 +139,15 @@ func (r *Reading) Activity(subjects ...Subject) Activity {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	recently := max(0, r.last-1)
-	a := Activity{lasted: r.Time.Sub(m.timeOf(recently))}
+	var a Activity
+	lasted := max(r.Time.Sub(m.timeOf(recently)), time.Second).Seconds()
 	for _, subject := range subjects {
-		now, s := r.values(subject), m.series[subject]
-		a.Window = a.Window.Plus(now.since(s.at(0, r.last-windowTicks+1)))
-		a.recent = a.recent.Plus(now.since(s.at(0, recently)))
+		now, s := r.own.values(subject), m.series[subject]
+		own := Activity{Window: now.since(s.at(0, r.last-windowTicks+1))}
+		for i, count := range now.since(s.at(0, recently)) {
+			own.Rates[i] = float64(count) / lasted
+		}
+		a = a.plus(own).plus(r.elsewhere[subject])
 	}
 	return a
 }

@@ -174,6 +174,7 @@ type connection struct {
 	LabelIndex    int      `json:"labelIndex"`
 	ZIndex        int      `json:"zIndex"`
 	Balance       string   `json:"loadBalanceStrategy"`
+	Attribute     string   `json:"partitioningAttribute,omitempty"`
 	Compression   string   `json:"loadBalanceCompression"`
 }
 

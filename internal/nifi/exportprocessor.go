@@ -37,6 +37,9 @@ func (f *frame) processor(c *flow.Component) {
 		Style: style(c), Period: timing("schedule"), Strategy: "TIMER_DRIVEN", Node: "ALL", Penalty: timing("penalty_duration"), Yield: timing("yield_duration"),
 		Tasks: max(number(timing("concurrent_tasks")), 1), Terminated: []string{}, Retried: []string{}, RetryCount: new(10), BackOff: "PENALIZE_FLOWFILE", MaxBackOff: "10 min",
 	}
+	if flow.OnPrimary(spec, spec.Poll != "" && !f.fed[c.Key], timing("execution")) {
+		e.Node = "PRIMARY"
+	}
 	switch fields := len(strings.Fields(e.Period)); {
 	case fields == 0 && (spec.Source || !f.fed[c.Key]):
 		e.Period = cmp.Or(spec.Poll, "0 sec")
@@ -150,7 +153,8 @@ func (f *frame) add(from, to end, t flow.Target) *connection {
 		item: item{Group: f.to.ID, Kind: "CONNECTION", Name: t.Label, Own: &own{ID: t.ID}}, Source: from, Destination: to,
 		Count: new(number(setting(t.BackPressure, flow.BackPressure, "count"))), Size: setting(t.BackPressure, flow.BackPressure, "size"),
 		Expiry: cmp.Or(setting(t.Queue, flow.QueueSettings, "expiry"), "0 sec"), Prioritizers: []string{},
-		Bends: each(t.Bends, func(p flow.Position) point { return point(p) }), Balance: "DO_NOT_LOAD_BALANCE", Compression: "DO_NOT_COMPRESS",
+		Bends: each(t.Bends, func(p flow.Position) point { return point(p) }), Compression: "DO_NOT_COMPRESS",
+		Balance: flow.Balances[flow.BalanceOf(setting(t.Queue, flow.QueueSettings, "balance"))], Attribute: setting(t.Queue, flow.QueueSettings, "balance_attribute"),
 	}
 	order, _ := flow.QueueSettings.Property("order")
 	for _, choice := range order.Choices {

@@ -261,6 +261,7 @@ func (e *element) connection() *connection {
 		item: e.item(), Source: e.end("source"), Destination: e.end("destination"), Relationships: e.texts("selectedRelationships", "relationship"),
 		Count: e.count("backPressureObjectThreshold", "maxWorkQueueSize"), Size: e.text("backPressureDataSizeThreshold", "maxWorkQueueDataSize"),
 		Expiry: e.text("flowFileExpiration"), Prioritizers: e.texts("prioritizers", "queuePrioritizerClass"), Balance: e.text("loadBalanceStrategy"),
-		Bends: each(append(e.all("bends"), e.child("bendPoints").all("bendPoint")...), (*element).point),
+		Attribute: e.text("loadBalancePartitionAttribute", "partitioningAttribute"),
+		Bends:     each(append(e.all("bends"), e.child("bendPoints").all("bendPoint")...), (*element).point),
 	}
 }

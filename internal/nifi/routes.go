@@ -123,8 +123,11 @@ func (s *scope) target(c *connection, subject string) flow.Target {
 	if !isZero(c.Expiry) {
 		set(&t.Queue, flow.QueueSettings, "expiry", c.Expiry)
 	}
-	if c.Balance != "" && c.Balance != "DO_NOT_LOAD_BALANCE" {
-		s.Report.add(LeftOut, subject, "Load balancing, on one machine.")
+	if balance := flow.BalanceOf(c.Balance); balance != "" && balance != component.NoBalance {
+		s.Report.add(Differs, subject, "In a cluster, load balancing goes through Kafka; name its service in the setting balance_through.")
+		if set(&t.Queue, flow.QueueSettings, "balance", string(balance)); balance == component.ByAttribute {
+			set(&t.Queue, flow.QueueSettings, "balance_attribute", c.Attribute)
+		}
 	}
 	return t
 }

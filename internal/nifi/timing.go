@@ -93,8 +93,16 @@ func (s *scope) time(e *extension, c *flow.Component, spec *component.Spec) {
 	}
 	set(&c.Timing, flow.Timing, "penalty_duration", e.Penalty)
 	set(&c.Timing, flow.Timing, "yield_duration", e.Yield)
-	if e.RunMillis > 0 || e.Node == "PRIMARY" || e.Bulletins != "" && e.Bulletins != "WARN" {
-		s.Report.add(LeftOut, subject, "Run Duration, Bulletin Level, and running on the primary node only.")
+	switch usual := flow.OnPrimary(spec, polled, ""); {
+	case e.Node == "PRIMARY" && !usual && (spec.Source || polled):
+		set(&c.Timing, flow.Timing, "execution", "primary")
+	case e.Node == "PRIMARY" && !usual:
+		s.Report.add(LeftOut, subject, "Running on the primary node only, which is for processors that take no input.")
+	case e.Node == "ALL" && usual && e.Own != nil:
+		set(&c.Timing, flow.Timing, "execution", "all")
+	}
+	if e.RunMillis > 0 || e.Bulletins != "" && e.Bulletins != "WARN" {
+		s.Report.add(LeftOut, subject, "Run Duration and Bulletin Level.")
 	}
 
 	times := *cmp.Or(e.RetryCount, new(10))

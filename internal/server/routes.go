@@ -18,7 +18,9 @@ import (
 // allRoutes may add to s.tasks.
 func (s *Server) allRoutes() []rest.Route {
 	reporter := status.NewReporter(s.live, s.board)
-	s.tasks = append(s.tasks, reporter.Run)
+	if s.tasks = append(s.tasks, reporter.Run); s.node != nil {
+		reporter.Join(s.node)
+	}
 	versions := versioning.New(s.live)
 	routes := slices.Concat(
 		s.loginRoutes(),

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"penstock/internal/cluster"
 	"penstock/internal/live"
 	"penstock/internal/monitor"
 	"penstock/internal/server/access"
@@ -27,11 +28,15 @@ type Options struct {
 	// TokenLifetime defaults to access.DefaultLifetime.
 	TokenLifetime  time.Duration
 	TrustedProxies []netip.Prefix
+	// Node, if set, makes the service a member of a cluster.
+	Node *cluster.Options
 }
 
 // Server is an http.Handler for everything that the service answers.
 type Server struct {
-	live    *live.Service
+	live *live.Service
+	// node is nil for a service alone.
+	node    *cluster.Node
 	board   *monitor.Board
 	gate    *access.Gate
 	trail   *audit.Trail
@@ -52,7 +57,12 @@ func Open(ctx context.Context, options Options) (_ *Server, err error) {
 	// Only the flow's warnings become bulletins, which every user sees.
 	s.board = monitor.NewBoard()
 	options.Log = s.board.Logger(s.log)
-	if s.live, err = live.Open(ctx, options.Options); err != nil {
+	if options.Node == nil {
+		s.live, err = live.Open(ctx, options.Options)
+	} else if s.node, err = cluster.Open(ctx, *options.Node, options.Options); err == nil {
+		s.live = s.node.Live()
+	}
+	if err != nil {
 		return nil, err
 	}
 	users, err := access.OpenStore(options.DataDir)
@@ -60,7 +70,7 @@ func Open(ctx context.Context, options Options) (_ *Server, err error) {
 		s.trail, err = audit.Open(options.DataDir)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.live.Close())
+		return nil, errors.Join(err, s.Close())
 	}
 	s.gate = access.NewGate(users, options.Directory, cmp.Or(options.TokenLifetime, access.DefaultLifetime))
 	s.live.OnChange(s.recordChanges)
@@ -82,13 +92,30 @@ func (s *Server) Run(ctx context.Context) {
 	for _, task := range s.tasks {
 		running.Go(func() { task(ctx) })
 	}
-	s.live.Run(ctx)
+	if s.node == nil {
+		s.live.Run(ctx)
+	} else {
+		s.node.Run(ctx)
+	}
 	cancel()
 	running.Wait()
 }
 
 // Close follows Run, once no request is under way.
-func (s *Server) Close() error { return s.live.Close() }
+func (s *Server) Close() error {
+	if s.node != nil {
+		return s.node.Close()
+	}
+	return s.live.Close()
+}
+
+// PrepareUsers calls prepare once the users are the cluster's, if there is one, and keeps them so.
+func (s *Server) PrepareUsers(ctx context.Context, prepare func() error) error {
+	if s.node == nil {
+		return prepare()
+	}
+	return s.node.ShareUsers(ctx, s.Users(), prepare)
+}
 
 // Live is the running flow.
 func (s *Server) Live() *live.Service { return s.live }

@@ -23,6 +23,12 @@ func newProxy() *Proxy {
 	return p
 }
 
+// ProxyTo starts a proxy of its own before an address, and returns where it listens.
+func ProxyTo(target string) (p *Proxy, address string, err error) {
+	p, address = newProxy(), freeAddress()
+	return p, address, p.forward(address, target)
+}
+
 // Cut closes all connections, and new ones as they come, until Heal.
 func (p *Proxy) Cut() {
 	p.mu.Lock()

@@ -26,8 +26,10 @@ const KeyVariable = "PENSTOCK_SECRETS_KEY"
 const (
 	valuesFile = "secrets.json"
 	keyFile    = "secrets.key"
-	iterations = 600_000
 )
+
+// Iterations is what it costs to try a passphrase.
+const Iterations = 600_000
 
 // Vault reads its files at the first use. Only the process that holds the data directory may Put.
 type Vault struct {
@@ -75,17 +77,35 @@ func (v *Vault) unseal(with cipher.AEAD, key string) (string, error) {
 	return string(plain), nil
 }
 
-// Put stores values durably.
+// All returns every value.
+func (v *Vault) All() (values map[string]string, err error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	values, err = map[string]string{}, v.open(false)
+	for key := range v.sealed.Values {
+		if err == nil {
+			values[key], err = v.unseal(v.cipher, key)
+		}
+	}
+	return values, err
+}
+
+// Put stores the values that are new, durably.
 func (v *Vault) Put(values map[string]string) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if err := v.open(true); err != nil {
+	if len(values) == 0 {
+		return nil
+	} else if err := v.open(true); err != nil {
 		return err
 	}
 	next := sealed{Salt: v.sealed.Salt, Values: map[string][]byte{}}
 	maps.Copy(next.Values, v.sealed.Values)
 	for key, value := range values {
 		next.Values[key] = v.cipher.Seal(nil, nil, []byte(value), []byte(key))
+	}
+	if len(next.Values) == len(v.sealed.Values) {
+		return nil
 	}
 	data, _ := json.MarshalIndent(next, "", "  ") // of types that cannot fail
 	if err := durable.WriteFile(filepath.Join(v.dir, valuesFile), data, 0o600); err != nil {
@@ -139,7 +159,7 @@ func (v *Vault) key() ([]byte, error) {
 		if passphrase == "" {
 			return nil, fmt.Errorf("the stored secrets need the environment variable %s", KeyVariable)
 		}
-		return pbkdf2.Key(sha256.New, passphrase, v.sealed.Salt, iterations, 32)
+		return pbkdf2.Key(sha256.New, passphrase, v.sealed.Salt, Iterations, 32)
 	}
 	text, err := os.ReadFile(filepath.Join(v.dir, keyFile))
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"penstock/component"
 	"penstock/internal/flow"
 	"penstock/internal/live"
 	"penstock/internal/server/editing/form"
@@ -39,6 +40,7 @@ type connection struct {
 	Prioritizers []string     `json:"prioritizers"`
 	Bends        []position   `json:"bends"`
 	Balance      *string      `json:"loadBalanceStrategy"`
+	Attribute    *string      `json:"loadBalancePartitionAttribute"`
 }
 
 type connectable struct {
@@ -50,7 +52,6 @@ type connectable struct {
 }
 
 const (
-	noBalancing        = "DO_NOT_LOAD_BALANCE"
 	prioritizerPackage = "org.apache.nifi.prioritizer."
 )
 
@@ -90,7 +91,8 @@ func (v *view) connectionOf(item *live.Item) connection {
 	c := connection{
 		identity: v.identity(item), Name: new(target.Label), Source: end(item.From), Destination: end(item.To),
 		Count: number(limits.Text("count")), Size: new(limits.Text("size")), Expiry: new(cmp.Or(queue.Text("expiry"), noTime)), Prioritizers: []string{},
-		Bends: each(target.Bends, func(at flow.Position) position { return position(at) }), Balance: new(noBalancing),
+		Bends:   each(target.Bends, func(at flow.Position) position { return position(at) }),
+		Balance: new(flow.Balances[flow.BalanceOf(queue.Text("balance"))]), Attribute: new(queue.Text("balance_attribute")),
 	}
 	orders, classes := prioritizers()
 	if i := slices.Index(orders, queue.Text("order")); i >= 0 && orders[i] != string(flow.FirstIn) {
@@ -174,9 +176,18 @@ func setQueue(target *flow.Target, given *connection, shown connection) error {
 			expiry = new("")
 		}
 	}
+	var balance *string
+	if differs(given.Balance, shown.Balance) {
+		balance = new(string(flow.BalanceOf(*given.Balance)))
+	}
+	// NiFi keeps the attribute of a connection that no longer goes by it.
+	if flow.BalanceOf(*cmp.Or(given.Balance, shown.Balance)) != component.ByAttribute {
+		given.Attribute = new("")
+	}
 	return cmp.Or(
-		only("loadBalanceStrategy", given.Balance, noBalancing),
-		setSettings(flow.QueueSettings, &target.Queue, form.Values{{Name: "order", Text: order}, {Name: "expiry", Text: expiry}}),
+		setSettings(flow.QueueSettings, &target.Queue, form.Values{
+			{Name: "order", Text: order}, {Name: "expiry", Text: expiry}, {Name: "balance", Text: balance}, {Name: "balance_attribute", Text: given.Attribute},
+		}),
 		setSettings(flow.BackPressure, &target.BackPressure, form.Values{{Name: "count", Text: digits(given.Count)}, {Name: "size", Text: given.Size}}),
 	)
 }

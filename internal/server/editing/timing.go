@@ -95,7 +95,11 @@ func timingOf(item *live.Item) timing {
 	if item.Node != nil && item.Node.Polled && isNoTime(period) {
 		period = item.Node.Spec.Poll
 	}
-	return timing{&period, new(strategyOf(period)), number(f.Text("concurrent_tasks")), new(f.Text("penalty_duration")), new(f.Text("yield_duration")), new("ALL")}
+	nodes := "ALL"
+	if item.Node != nil && item.Node.Primary {
+		nodes = "PRIMARY"
+	}
+	return timing{&period, new(strategyOf(period)), number(f.Text("concurrent_tasks")), new(f.Text("penalty_duration")), new(f.Text("yield_duration")), &nodes}
 }
 
 func setTiming(item *live.Item, spec *component.Spec, given *timing) error {
@@ -116,13 +120,14 @@ func setTiming(item *live.Item, spec *component.Spec, given *timing) error {
 	default:
 		period = new("")
 	}
-	return cmp.Or(
-		only("executionNode", given.Node, "ALL", "PRIMARY"),
-		setSettings(flow.Timing, &item.Component.Timing, form.Values{
-			{Name: "schedule", Text: period}, {Name: "concurrent_tasks", Text: digits(given.Tasks)},
-			{Name: "penalty_duration", Text: given.Penalty}, {Name: "yield_duration", Text: given.Yield},
-		}),
-	)
+	var execution *string
+	if differs(given.Node, shown.Node) {
+		execution = new(strings.ToLower(*given.Node))
+	}
+	return setSettings(flow.Timing, &item.Component.Timing, form.Values{
+		{Name: "schedule", Text: period}, {Name: "execution", Text: execution}, {Name: "concurrent_tasks", Text: digits(given.Tasks)},
+		{Name: "penalty_duration", Text: given.Penalty}, {Name: "yield_duration", Text: given.Yield},
+	})
 }
 
 // retriesOf shows the first rule, as NiFi has one for all relationships.

@@ -23,7 +23,8 @@ type Client struct {
 	url string
 }
 
-func newClient(t testing.TB, url string) *Client {
+// NewClient calls the service at a URL, with no token yet.
+func NewClient(t testing.TB, url string) *Client {
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{HTTP: &http.Client{Transport: &http.Transport{}, CheckRedirect: stay}, t: t, url: url}
 }

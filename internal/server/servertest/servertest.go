@@ -93,7 +93,7 @@ func Start(t testing.TB, options Options) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error)
 	go func() { served <- s.Serve(ctx, listener, nil) }()
-	s.Anonymous = newClient(t, s.URL)
+	s.Anonymous = NewClient(t, s.URL)
 	s.Stop = sync.OnceFunc(func() {
 		s.Anonymous.HTTP.CloseIdleConnections()
 		cancel()

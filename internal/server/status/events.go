@@ -88,7 +88,7 @@ func (s *stream) gather() bool {
 	}
 	report := s.Read(snapshot, s.request)
 	s.add("status", map[string]any{"group": report.group(group, 1).Snapshot, "controller": s.controller(report)})
-	if posted := s.board.After(s.lastBulletin); len(posted) > 0 {
+	if posted := s.bulletinsAfter(s.lastBulletin); len(posted) > 0 {
 		s.lastBulletin = posted[len(posted)-1].ID
 		s.add("bulletins", Board{Bulletins: report.place(posted[max(0, len(posted)-maxBulletins):])})
 	}

@@ -80,7 +80,7 @@ func (r *Report) history(item *live.Item) *History {
 		lines = []line{{slices.Concat(inFields, outFields, workFields), []*live.Item{item}}}
 	}
 	for _, l := range lines {
-		h.add(l.fields, r.reading().History(subjects(l.items...)...))
+		h.add(l.fields, r.past(subjects(l.items...)))
 	}
 	return h
 }

@@ -26,6 +26,8 @@ type Reporter struct {
 	meter   *monitor.Meter
 	metrics http.Handler
 	streams chan struct{}
+	// others is nil for a node alone.
+	others *others
 }
 
 // NewReporter takes the board that the service logs to. With no service, its routes can be listed but not served.
@@ -34,7 +36,7 @@ func NewReporter(service *live.Service, board *monitor.Board) *Reporter {
 		return &Reporter{}
 	}
 	watched := Watch(service)
-	return &Reporter{service, watched, board, monitor.NewMeter(watched.Take), watched.Metrics(), make(chan struct{}, maxStreams)}
+	return &Reporter{service, watched, board, monitor.NewMeter(watched.Take), watched.Metrics(), make(chan struct{}, maxStreams), nil}
 }
 
 // Watch describes a service to package monitor.
@@ -49,6 +51,7 @@ func (r *Reporter) Run(ctx context.Context) { r.meter.Run(ctx) }
 type Report struct {
 	snapshot  *live.Snapshot
 	readsData bool
+	others    *others
 	reading   func() *monitor.Reading
 	limits    func() map[repo.QueueID]repo.Load
 	// parked lists queues by the id of their processor.
@@ -60,11 +63,11 @@ type Report struct {
 // Read starts a report, for one goroutine. What is not asked for is not worked out.
 func (r *Reporter) Read(snapshot *live.Snapshot, request *rest.Request) *Report {
 	report := &Report{
-		snapshot: snapshot, readsData: request.User.May(rest.ReadData), reading: sync.OnceValue(r.meter.Read), totals: map[*live.Item]totals{},
+		snapshot: snapshot, readsData: request.User.May(rest.ReadData), others: r.others, reading: sync.OnceValue(r.read), totals: map[*live.Item]totals{},
 		limits: sync.OnceValue(func() map[repo.QueueID]repo.Load { return monitor.Limits(snapshot.Graph) }),
 	}
 	report.parked = sync.OnceValue(report.findParked)
-	report.bulletins = sync.OnceValue(func() []Bulletin { return report.place(r.board.After(0)) })
+	report.bulletins = sync.OnceValue(func() []Bulletin { return report.place(r.bulletinsAfter(0)) })
 	return report
 }
 
@@ -174,7 +177,7 @@ func (r *Report) Processor(item *live.Item) *Processor {
 	a, now := r.reading().Activity(subjects(item)...), r.engineStatus(item)
 	steps, busy := a.Window[monitor.Steps], a.Window[monitor.BusyNanos]
 	snapshot := &ProcessorSnapshot{
-		PortSnapshot: r.portSnapshot(item, a), Type: item.Node.Spec.Type, ExecutionNode: "ALL",
+		PortSnapshot: r.portSnapshot(item, a), Type: item.Node.Spec.Type, ExecutionNode: map[bool]string{false: "ALL", true: "PRIMARY"}[item.Node.Primary],
 		TaskCount: steps, Tasks: formatCount(steps), TasksDurationNanos: busy, TasksDuration: formatDuration(time.Duration(busy)),
 		FlowFilesFailed: a.Window[monitor.Failed], FlowFilesQueued: now.Queued.Count, FlowFilesParked: now.Parked.Count, Parked: r.parked()[item.Node.ID],
 	}

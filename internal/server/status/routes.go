@@ -149,8 +149,8 @@ func (r *Reporter) systemRoutes() []rest.Route {
 		ofFlow(r, "/flow/about", "Get the name and version", func(*Report, *rest.Request) (aboutEntity, error) {
 			return aboutEntity{About{build(), "Penstock", NiFiVersion, time.Now().Format("MST")}}, nil
 		}),
-		ofFlow(r, "/flow/cluster/summary", "Say that this is no cluster", func(*Report, *rest.Request) (clusterSummaryEntity, error) {
-			return clusterSummaryEntity{}, nil
+		ofFlow(r, "/flow/cluster/summary", "Count the nodes of the cluster, if there is one", func(*Report, *rest.Request) (clusterSummaryEntity, error) {
+			return clusterSummaryEntity{r.clusterSummary()}, nil
 		}),
 		ofFlow(r, "/system-diagnostics", "Get the use of memory and disk", func(*Report, *rest.Request) (entity systemDiagnosticsEntity, err error) {
 			entity.Diagnostics.Snapshot, err = r.system()

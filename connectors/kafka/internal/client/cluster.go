@@ -178,8 +178,8 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// persist calls attempt until it succeeds or its trouble is an outage.
-func (c *Cluster) persist(ctx context.Context, attempt func() error) error {
+// Persist calls attempt until it succeeds or its trouble is an outage.
+func (c *Cluster) Persist(ctx context.Context, attempt func() error) error {
 	for retry := (Retry{}); ; {
 		err := attempt()
 		if err == nil {

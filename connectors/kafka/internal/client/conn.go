@@ -30,7 +30,7 @@ var spoken = map[protocol.ApiKey][2]int16{
 	protocol.JoinGroup: {1, 5}, protocol.SyncGroup: {0, 3}, protocol.LeaveGroup: {0, 2},
 	protocol.Heartbeat:      {0, 0}, // kafka-go misreads the error code of later versions
 	protocol.InitProducerId: {0, 1}, protocol.SaslHandshake: {1, 1}, protocol.SaslAuthenticate: {0, 1},
-	protocol.ApiVersions: {0, 0},
+	protocol.ApiVersions: {0, 0}, protocol.CreateTopics: {2, 4}, protocol.DeleteRecords: {0, 1},
 }
 
 // conn has one request under way at a time, and is closed after any error, so responses need no matching.

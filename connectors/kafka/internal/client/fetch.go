@@ -201,16 +201,15 @@ type Bounds struct {
 
 // Bounds asks a leader about its partitions.
 func (c *Cluster) Bounds(ctx context.Context, leader string, how Reading, partitions []Partition) (map[Partition]Bounds, error) {
-	const earliest, latest = -2, -1
-	starts, err := c.listOffsets(ctx, leader, partitions, earliest, false)
+	starts, err := c.listOffsets(ctx, leader, partitions, AtStart, false)
 	if err != nil {
 		return nil, err
 	}
-	ends, err := c.listOffsets(ctx, leader, partitions, latest, how.Committed)
+	ends, err := c.listOffsets(ctx, leader, partitions, AtEnd, how.Committed)
 	if err != nil {
 		return nil, err
 	}
-	written, err := c.listOffsets(ctx, leader, partitions, latest, false)
+	written, err := c.listOffsets(ctx, leader, partitions, AtEnd, false)
 	bounds := map[Partition]Bounds{}
 	for _, p := range partitions {
 		bounds[p] = Bounds{starts[p], ends[p], written[p]}

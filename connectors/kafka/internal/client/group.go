@@ -12,7 +12,6 @@ import (
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/consumer"
-	"github.com/segmentio/kafka-go/protocol/findcoordinator"
 	"github.com/segmentio/kafka-go/protocol/heartbeat"
 	"github.com/segmentio/kafka-go/protocol/joingroup"
 	"github.com/segmentio/kafka-go/protocol/leavegroup"
@@ -51,13 +50,9 @@ func (m *Member) blame(code int16) error {
 // Join returns this member's partitions. A layout that differs from the last makes the group rebalance.
 // A new ID is not used before named returns.
 func (m *Member) Join(ctx context.Context, topics []string, layout []byte, named func() error) ([]Partition, error) {
-	found, err := ask[*findcoordinator.Response](ctx, m.Cluster, "", 0, &findcoordinator.Request{Key: m.Group})
-	if err != nil {
+	if err := m.Locate(ctx); err != nil {
 		return nil, err
-	} else if found.ErrorCode != 0 {
-		return nil, m.blame(found.ErrorCode)
 	}
-	m.coordinator = address(found.Host, found.Port)
 	subscription, err := protocol.Marshal(0, consumer.Subscription{Topics: topics, UserData: layout})
 	if err != nil {
 		return nil, err

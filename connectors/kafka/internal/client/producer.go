@@ -85,7 +85,7 @@ func (p *Producer) Destination(ctx context.Context, topic string) (*Destination,
 	err := lookUp()
 	// A topic that did not come into being the last time is not waited for again.
 	if err != nil && !p.refused[topic] {
-		err = p.Cluster.persist(ctx, lookUp)
+		err = p.Cluster.Persist(ctx, lookUp)
 	}
 	if delete(p.refused, topic); TopicRefused(err) && len(p.refused) < maxDestinations {
 		p.refused[topic] = true
@@ -148,7 +148,7 @@ func (p *Producer) Flush(ctx context.Context) error {
 		}
 	}
 	for len(p.busy) > 0 {
-		if err := p.Cluster.persist(ctx, func() error { return p.round(ctx) }); err != nil && !p.abandonMissing(err) {
+		if err := p.Cluster.Persist(ctx, func() error { return p.round(ctx) }); err != nil && !p.abandonMissing(err) {
 			return err
 		}
 	}
