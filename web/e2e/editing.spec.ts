@@ -39,7 +39,8 @@ test('moves, pastes, groups and settings are undone in turn', async ({ open, can
   await canvas.fill({ Name: 'copies' }, canvas.dialog);
   await page.keyboard.press('Enter');
   await expect(canvas.boxes).toHaveCount(3);
-  await page.keyboard.press('l');
+  await canvas.button('Tidy the layout').click();
+  await expect(page.getByTitle('Undo tidy')).toBeVisible();
   await canvas.box('make').dblclick();
   await canvas.tab('Settings');
   await canvas.fill({ Name: 'source', Comment: 'For trying things', 'Run schedule': '5 sec' });
@@ -137,9 +138,9 @@ test('a flow is built and run from the keyboard, with completion', async ({ open
   await canvas.shot('connect');
   await keys('Tab', 'Enter');
   await expect(canvas.queue('GenerateFlowFile', 'PutFile')).toBeVisible();
-  await keys('Escape', 'r');
+  await keys('Escape', 'Control+Enter');
   await expect.poll(() => server.list('out/a').length).toBeGreaterThan(0);
-  await keys('s');
+  await keys('Control+.');
   await expect(canvas.box('PutFile')).toContainText('Stopped');
 
   const before = server.read('flow.yaml');

@@ -16,8 +16,6 @@ export const queries = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: 'always', refetchOnWindowFocus: false } },
 });
 
-export const userPath = '/flow/current-user';
-
 /** Sends a request, with the body as JSON unless it is a form or a file. A refusal is thrown as an ApiError. */
 export async function request(method: string, path: string, body?: unknown, signal?: AbortSignal) {
   const raw = body === undefined || body instanceof FormData || body instanceof URLSearchParams || body instanceof Blob;

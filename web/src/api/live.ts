@@ -9,7 +9,7 @@ interface Live {
   status: Record<string, Status>;
   controller: ControllerStatus;
   /** Those of the last five minutes, oldest first, and the latest of each component. */
-  bulletins: Bulletin[];
+  bulletins: (Bulletin & { seen: number })[];
   latest: Record<string, Bulletin>;
 }
 
@@ -38,8 +38,13 @@ function takeStatus({ group, controller }: { group: Status & Lists; controller: 
 const bulletinLife = 5 * 60_000;
 
 function takeBulletins(fresh: Bulletin[]) {
-  const all = new Map([...useLive.getState().bulletins, ...fresh].map((b) => [b.id, b]));
-  const bulletins = [...all.values()].filter((b) => Date.now() - Date.parse(b.timestampIso) < bulletinLife).slice(-500);
+  // They age by this machine's clock, which may differ from the server's.
+  const known = [...fresh.map((b) => ({ ...b, seen: Date.now() })), ...useLive.getState().bulletins];
+  const all = new Map(known.map((b) => [`${b.id} ${b.timestampIso}`, b]));
+  const bulletins = [...all.values()]
+    .filter((b) => Date.now() - b.seen < bulletinLife)
+    .sort((a, b) => a.seen - b.seen || a.id - b.id)
+    .slice(-500);
   const latest: Live['latest'] = {};
   for (const b of bulletins) for (const id of [b.sourceId, b.groupId]) if (id) latest[id] = b;
   useLive.setState({ bulletins, latest });

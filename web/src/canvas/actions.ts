@@ -3,6 +3,7 @@ import { queries } from '../api/client';
 import { groupPath, type Item } from '../api/items';
 import type { GroupFlow, Kind } from '../api/types';
 import * as edits from '../edit/edits';
+import { same } from '../edit/fields';
 import { inTurn, travel } from '../edit/history';
 import { useDrafts } from '../forms/draft';
 import { go, useRoute } from '../shell/route';
@@ -80,8 +81,9 @@ export function endMove(delay: number) {
   move.release.push(hold(move.to));
   const save = () => {
     moving = undefined;
+    const nowhere = nodes.every((node) => same(move.from[node.id], node.position));
     attempt(() =>
-      edits.move(label, move.from, move.to, pinned).finally(() => {
+      (nowhere ? Promise.resolve() : edits.move(label, move.from, move.to, pinned)).finally(() => {
         move.release.forEach((release) => release());
         redraw();
       }),

@@ -49,9 +49,13 @@ export function bounds(boxes: Box[]): Box {
 
 export function captionOf({ component: c }: Item<'connection'>) {
   if (c.name) return c.name;
-  const port = (end: End, word: string) => (end.groupId === c.parentGroupId ? [] : [`${word} ${end.name}`]);
-  const relationships = c.source.type === 'PROCESSOR' ? (c.selectedRelationships ?? []).join(', ') : '';
-  return [relationships, ...port(c.source, 'from'), ...port(c.destination, 'to')].filter(Boolean).join(' · ');
+  const inGroup = (end: End) => end.groupId !== c.parentGroupId;
+  const from = inGroup(c.source)
+    ? `from ${c.source.name}`
+    : c.source.type === 'PROCESSOR'
+      ? (c.selectedRelationships ?? []).join(', ')
+      : '';
+  return inGroup(c.destination) ? `${from} → ${c.destination.name}`.trim() : from;
 }
 
 function edgeOf(item: Item<'connection'>, groupId: string, old?: ItemEdge): ItemEdge {

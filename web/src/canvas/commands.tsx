@@ -101,6 +101,7 @@ async function start(t: Target) {
   if (invalid.length) toast(`${plural(invalid.length, 'invalid component')} did not start.`);
 }
 
+// No letter alone changes the flow, as it may have been meant for a field.
 export const commands = {
   enter: {
     label: 'Open group',
@@ -134,12 +135,12 @@ export const commands = {
     unlisted: true,
     run: (t) => go({ item: t.groupId, tab: 'Parameters' }),
   },
-  start: { label: 'Start', icon: Play, keys: 'R', ...starting, run: start },
-  stop: { label: 'Stop', icon: Square, keys: 'S', ...switching('RUNNING', 'STOPPED') },
+  start: { label: 'Start', icon: Play, keys: 'Mod+Enter', ...starting, run: start },
+  stop: { label: 'Stop', icon: Square, keys: 'Mod+.', ...switching('RUNNING', 'STOPPED') },
   once: {
     label: 'Run once',
     icon: StepForward,
-    keys: '1',
+    keys: 'Mod+Shift+Enter',
     right: 'operate',
     when: (t) => oneOf('processor')(t) && inState(t, 'STOPPED').length > 0,
     run: (t) => setState(t.items, 'RUN_ONCE'),
@@ -229,7 +230,7 @@ export const commands = {
   tidy: {
     label: 'Tidy the layout',
     icon: Network,
-    keys: 'L',
+
     right: 'edit',
     when: () => useBoard.getState().nodes.length > 1,
     unlisted: true,

@@ -17,7 +17,7 @@ const paneRect = () => document.querySelector('.board')?.getBoundingClientRect()
 export function viewOf(nodes: ItemNode[]) {
   if (!nodes.length) return { x: 0, y: 0, zoom: 1 };
   const { width, height } = paneRect();
-  return getViewportForBounds(bounds(nodes.map(boxOf)), width, height, minZoom, 1, { x: '12%', top: '40px', bottom: '72px' });
+  return getViewportForBounds(bounds(nodes.map(boxOf)), width, height, minZoom, 1, { x: '7%', top: '32px', bottom: '116px' });
 }
 
 export const fit = () => flow?.setViewport(viewOf(useBoard.getState().nodes), { duration: 200 });

@@ -148,7 +148,7 @@ export function ItemPanel({ kind, id, title }: Ref & { title: string }) {
       title={title}
       wide={plugin?.wide}
       onClose={close}
-      subtitle={item && <Subtitle item={item} />}
+      subtitle={item && title !== kinds[kind].noun && <Subtitle item={item} />}
       actions={item && <RunButton item={item} />}
     >
       <div ref={start} tabIndex={-1} className="panel-start" />

@@ -11,7 +11,7 @@ const general = [
   ['Menu of the selection', 'M'],
   ['Select several', 'Shift+click or drag'],
   ['Close, deselect', 'Escape'],
-  ['Apply a form', 'Mod+Enter'],
+  ['Apply a form', 'Enter; in SQL, Mod+Enter'],
 ];
 
 export function Shortcuts() {

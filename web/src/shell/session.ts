@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { api, ApiError, queries, request, userPath } from '../api/client';
+import { api, ApiError, queries, request } from '../api/client';
 
 export interface User {
   identity: string;
@@ -9,16 +9,24 @@ export interface User {
 
 export type Right = 'view' | 'operate' | 'edit' | 'readData';
 
+let loggedIn: string | undefined;
+
 /** The data is null while nobody is logged in. */
 export function useUser() {
   return useQuery({
     queryKey: ['user'],
     staleTime: Infinity,
     queryFn: () =>
-      api.get<User>(userPath).catch((error: unknown) => {
-        if (error instanceof ApiError && error.status === 401) return null;
-        throw error;
-      }),
+      api.get<User>('/flow/current-user').then(
+        (user) => {
+          loggedIn = user.identity;
+          return user;
+        },
+        (error: unknown) => {
+          if (error instanceof ApiError && error.status === 401) return null;
+          throw error;
+        },
+      ),
   });
 }
 
@@ -31,6 +39,8 @@ export function may(right: Right) {
 
 export async function logIn(username: string, password: string) {
   await request('POST', '/access/token', new URLSearchParams({ username, password }));
+  // After a login has expired its user goes on with what was typed. Nobody else does.
+  if (loggedIn && loggedIn !== username) return location.reload();
   queries.removeQueries({ predicate: (query) => query.queryKey[0] !== 'user' });
   await queries.refetchQueries({ queryKey: ['user'] });
   if (!may('view'))
