@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -57,6 +58,8 @@ func read(source io.Reader) (d *document, err error) {
 	case err != nil:
 	case len(data) > MaxSize:
 		err = fmt.Errorf("it is larger than %d MB; export its groups one by one", MaxSize>>20)
+	case len(start) == 0:
+		err = errors.New("it is empty")
 	case bytes.HasPrefix(start, []byte("<")):
 		d, err = readXML(data)
 	case bytes.HasPrefix(start, []byte("{")):
@@ -93,7 +96,7 @@ func readJSON(data []byte) (*document, error) {
 	case errors.As(err, &syntax):
 		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
 	case errors.As(err, &mistyped):
-		return nil, fmt.Errorf("%s cannot be a JSON %s", simpleName(mistyped.Field), mistyped.Value)
+		return nil, fmt.Errorf("%s cannot be a JSON %s", strings.NewReplacer("document.", "", "item.", "", "running.", "").Replace(mistyped.Field), mistyped.Value)
 	case err != nil:
 		return nil, err
 	}

@@ -14,7 +14,7 @@ const (
 )
 
 func destinationProperty(usual, help string) component.Property {
-	return component.Property{Key: "destination", Kind: component.Choice, Default: usual, Choices: []string{toContent + "|content", toAttribute + "|attribute"}, Help: help}
+	return component.Property{Key: "destination", Kind: component.Choice, Default: usual, Choices: []string{toContent + "|content", toAttribute + "|attribute|flowfile-attributes"}, Help: help}
 }
 
 var pathDestination = destinationProperty(toContent, "Whether the one path's result replaces the content, or each path's result sets the attribute of its name.")
