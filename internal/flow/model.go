@@ -69,6 +69,9 @@ func (p Parameter) Secret() bool { return p.Env != "" || p.File != "" || p.Store
 // StoredPrefix starts the name in a #{...} that stands for a value in the vault.
 const StoredPrefix = "stored:"
 
+// WithheldKey takes the place of a key in the vault where a secret has been left out.
+const WithheldKey = "withheld"
+
 // State says whether a processor runs.
 type State string
 

@@ -135,7 +135,9 @@ func (s *scope) undeclared(from *layer) *layer {
 
 func (s *scope) stored(key string, from *layer) *parameterValue {
 	value := &parameterValue{secret: true, from: from, missing: errors.New("it uses a stored secret; name the data directory that has it with --data")}
-	if s.Stored != nil {
+	if key == WithheldKey {
+		value.missing = errors.New("its secret was kept out of version control; enter it, or use a secret parameter")
+	} else if s.Stored != nil {
 		value.text, value.missing = s.Stored(key)
 	}
 	return value

@@ -164,9 +164,10 @@ func (c *Control) change(f *flow.Flow, edit func(*live.Index, *Outcome)) (*Outco
 		case old != nil && old.State() == flow.Running && (item.Is(live.Processor, live.ControllerService) || len(item.Routes()) > 0):
 			faults = append(faults, fault)
 		default:
-			if item.Kind == live.ControllerService {
+			switch item.Kind {
+			case live.ControllerService:
 				item.Component.State = flow.Disabled
-			} else if item.Kind == live.Processor {
+			case live.Processor:
 				item.Component.State = flow.Stopped
 			}
 			outcome.Notes = append(outcome.Notes, "cannot start yet: "+fault)

@@ -9,8 +9,8 @@ import (
 	"penstock/internal/flow"
 )
 
-// Withheld stands in a stored version where a secret was. No vault has it, so what uses it is invalid until it is replaced.
-const Withheld = "#{" + flow.StoredPrefix + "withheld}"
+// Withheld stands in a stored version where a secret was. What uses it is invalid until it is replaced.
+const Withheld = "#{" + flow.StoredPrefix + flow.WithheldKey + "}"
 
 const secretWords = `password|passwd|pwd|passphrase|secret|token|(?:api|access|secret|private).?key|authorization|cookie|sig|signature`
 

@@ -28,12 +28,7 @@ var specs = component.NewRegistry(
 )
 
 func newControl(t *testing.T) *Control {
-	stored := func(key string) (string, error) {
-		if key == "withheld" {
-			return "", fmt.Errorf("no stored secret %s", key)
-		}
-		return "value", nil
-	}
+	stored := func(string) (string, error) { return "value", nil }
 	return &Control{Path: filepath.Join(t.TempDir(), "flow.yaml"), Builder: flow.Builder{Registry: specs, Stored: stored}}
 }
 

@@ -180,8 +180,9 @@ func (r *rewriter) replaced(e *entry, want Node) string {
 	end := r.lineEnd(v.end)
 	remark := r.text[v.end:end]
 	if header := r.text[e.rest:r.lineEnd(e.rest)]; r.lineEnd(e.rest) < v.body || v.style == literal {
-		if remark = ""; strings.Contains(header, " #") {
-			remark = header[len(strings.TrimRight(header[:strings.Index(header, " #")], " ")):]
+		before, _, commented := strings.Cut(header, " #")
+		if remark = ""; commented {
+			remark = header[len(strings.TrimRight(before, " ")):]
 		}
 	}
 	below := r.text[end+1 : e.tail]

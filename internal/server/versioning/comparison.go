@@ -48,9 +48,10 @@ func describeDifferences(differences []versions.Difference) *comparison {
 	for _, d := range differences[:min(len(differences), maxDifferences)] {
 		item := d.Item
 		c := componentDifference{componentTypes[item.Kind], item.UUID, cmp.Or(item.Name(), item.Title()), cmp.Or(item.Parent, item).UUID, nil}
-		if d.Operation == live.Add {
+		switch d.Operation {
+		case live.Add:
 			c.Differences = []difference{{Type: "Component Added", Text: c.Type + " was added"}}
-		} else if d.Operation == live.Remove {
+		case live.Remove:
 			c.Differences = []difference{{Type: "Component Removed", Text: c.Type + " was removed"}}
 		}
 		for _, detail := range d.Details {

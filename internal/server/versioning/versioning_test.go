@@ -78,7 +78,7 @@ func (s instance) request(kind, version string) *servertest.Reply {
 func (s instance) queued(to string) (count int64) {
 	for _, q := range s.Live().Repo().Queues() {
 		if load, _ := q.Load(); q.ID.To == to {
-			count += int64(load.Count)
+			count += load.Count
 		}
 	}
 	return count
