@@ -22,6 +22,7 @@ type loan struct {
 	index      int
 	content    component.Content
 	attributes *component.Attributes
+	children   uint64
 }
 
 var errNotInHand = errors.New("the FlowFile is not in this session's hands: it was passed on already, or belongs to another step")
@@ -60,6 +61,16 @@ func (t *Txn) lend(p *page, index int, queued *component.FlowFile) *component.Fl
 
 // Adopt brings a new FlowFile into the transaction.
 func (t *Txn) Adopt(f component.FlowFile) *component.FlowFile { return &t.newLoan(f).file }
+
+// CountChild numbers the children of a FlowFile in hand from 1, apart from those of any twin with the same ID. Else it is 0.
+func (t *Txn) CountChild(parent *component.FlowFile) uint64 {
+	l, lent := parent.Receipt.(*loan)
+	if !lent {
+		return 0
+	}
+	l.children++
+	return l.children
+}
 
 // Restore undoes what was done to a FlowFile in hand since it left its queue.
 func (t *Txn) Restore(f *component.FlowFile) {

@@ -41,7 +41,7 @@ func (p progress) waiting() (count int64) {
 }
 
 func (l link) progress(ctx context.Context) (p progress, err error) {
-	return p, l.cluster.Persist(ctx, func() error {
+	err = l.cluster.Persist(ctx, func() error {
 		// Where the group has no offset, or it has expired, what was received has been deleted.
 		if p.received, err = l.cluster.Offsets(ctx, l.Name, client.AtStart); err != nil {
 			return err
@@ -64,6 +64,7 @@ func (l link) progress(ctx context.Context) (p progress, err error) {
 		p.sent, err = l.cluster.Offsets(ctx, l.Name, client.AtEnd)
 		return err
 	})
+	return p, err
 }
 
 // Waiting implements component.Carrier.

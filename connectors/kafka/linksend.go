@@ -189,7 +189,7 @@ func (p *sender) sendPieces(ctx context.Context, s component.Session, f *compone
 	if err == nil && topic.Partitions() <= partition {
 		err = fmt.Errorf("the topic %s needs as many partitions as %s", p.pieces(), p.Name)
 	}
-	before, offsetsErr := p.cluster.Offsets(ctx, p.pieces(), client.AtEnd)
+	before, offsetsErr := p.endOfPieces(ctx, partition)
 	if err := errors.Join(err, offsetsErr); err != nil {
 		return nil, component.Outage(err)
 	}
@@ -211,10 +211,19 @@ func (p *sender) sendPieces(ctx context.Context, s component.Session, f *compone
 			}
 		}
 	}
-	after, err := p.cluster.Offsets(ctx, p.pieces(), client.AtEnd)
+	after, err := p.endOfPieces(ctx, partition)
 	if err != nil {
 		return nil, component.Outage(err)
 	}
-	message := binary.BigEndian.AppendUint64([]byte{inPieces}, uint64(before[int32(partition)]))
-	return append(binary.BigEndian.AppendUint64(message, uint64(after[int32(partition)])), key...), nil
+	message := binary.BigEndian.AppendUint64([]byte{inPieces}, before)
+	return append(binary.BigEndian.AppendUint64(message, after), key...), nil
+}
+
+func (p *sender) endOfPieces(ctx context.Context, partition int) (end uint64, _ error) {
+	err := p.cluster.Persist(ctx, func() error {
+		ends, err := p.cluster.Offsets(ctx, p.pieces(), client.AtEnd)
+		end = uint64(ends[int32(partition)])
+		return err
+	})
+	return end, err
 }

@@ -85,11 +85,15 @@ func (s *session) Fork(parent *component.FlowFile) *component.FlowFile {
 	if !parent.ID.Derived() || len(s.runner.wiring.circuit) > 0 || s.runner.wiring.node.Retries {
 		return s.txn.Adopt(parent.Child(s.runner.engine.repo.NewID()))
 	}
-	if s.forks == nil {
-		s.forks = map[component.ID]uint64{}
+	ordinal := s.txn.CountChild(parent)
+	if ordinal == 0 { // the parent has been passed on, so these count from the other end
+		if s.forks == nil {
+			s.forks = map[component.ID]uint64{}
+		}
+		s.forks[parent.ID]--
+		ordinal = s.forks[parent.ID]
 	}
-	s.forks[parent.ID]++
-	return s.txn.Adopt(parent.Child(parent.ID.Derive(s.runner.node.ID, s.forks[parent.ID])))
+	return s.txn.Adopt(parent.Child(parent.ID.Derive(s.runner.node.ID, ordinal)))
 }
 
 func (s *session) Transfer(f *component.FlowFile, relationship string) {
