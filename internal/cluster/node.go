@@ -199,6 +199,9 @@ func (n *Node) ID() string { return n.own.Identity.ID }
 // Self is this node's id among the Members.
 func (n *Node) Self() string { return n.own.Node }
 
+// Name is what people call this node.
+func (n *Node) Name() string { return n.options.NodeName }
+
 // Live is the flow.
 func (n *Node) Live() *live.Service { return n.live }
 

@@ -12,11 +12,20 @@ import (
 // prefetch is how much of a balanced connection a node takes ahead. The rest stays where other nodes can take it over.
 var prefetch = repo.Load{Count: 512, Bytes: 64 << 20}
 
+// The two ends of a balanced connection.
+const (
+	Sender   = "sender"
+	Receiver = "receiver"
+)
+
+// EndOf is the id by which provenance knows the Sender or the Receiver of a balanced queue.
+func EndOf(queue repo.QueueID, role string) string { return queue.String() + " (" + role + ")" }
+
 // cutLinks puts a sender at the end of each balanced connection. Its receiver feeds the destination's own queue,
 // which is read whatever becomes of the connection. Loops have been found by then.
 func (e *Engine) cutLinks(graph *flow.Graph, stations []*station, plan map[*station]*wiring) (carriers []*station) {
 	add := func(c *connection, role string, source, runs bool, build func(component.Link) component.Processor) (*station, *wiring) {
-		id, link := c.queue.ID.String()+" ("+role+")", *c.link
+		id, link := EndOf(c.queue.ID, role), *c.link
 		node := &flow.Node{
 			ID: id, Key: plan[c.from].node.Key, Spec: &component.Spec{Type: role, Source: source}, Yield: time.Second,
 			Fingerprint: graph.CarrierFingerprint.With(link), Make: func() (component.Processor, error) { return build(link), nil },
@@ -37,9 +46,9 @@ func (e *Engine) cutLinks(graph *flow.Graph, stations []*station, plan map[*stat
 				local = append(local, c)
 				continue
 			}
-			sender, sending := add(c, "sender", false, true, graph.Carrier.Sender)
+			sender, sending := add(c, Sender, false, true, graph.Carrier.Sender)
 			c.to, sending.inputs = sender, []*connection{{queue: sender.retries, to: sender}, c}
-			receiver, receiving := add(c, "receiver", true, plan[to].node.Tasks > 0, graph.Carrier.Receiver)
+			receiver, receiving := add(c, Receiver, true, plan[to].node.Tasks > 0, graph.Carrier.Receiver)
 			receiving.outputs = []*connection{{queue: to.retries, from: receiver, to: to, limit: prefetch}}
 			receiving.exits[0].connections, plan[to].receivers = receiving.outputs, append(plan[to].receivers, receiver)
 			receiving.node.Key, receiving.serves = plan[to].node.Key, to
@@ -52,6 +61,13 @@ func (e *Engine) cutLinks(graph *flow.Graph, stations []*station, plan map[*stat
 // Lead lets the processors with these ids run as the primary node's, until a time. No step of theirs begins after it.
 func (e *Engine) Lead(ids map[string]bool, until time.Time) {
 	e.restaff(func() { e.led, e.ledUntil = ids, until })
+}
+
+// Leads reports whether a processor may run here as the primary node's.
+func (e *Engine) Leads(id string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.led[id] && time.Now().Before(e.ledUntil)
 }
 
 // Drain stops, or starts again, all that brings FlowFiles to this node.

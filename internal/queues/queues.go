@@ -81,7 +81,7 @@ func (h Hands) each(among []*repo.Queue, change func(*repo.Queue) (repo.Load, er
 	}
 	var readers []string
 	for _, q := range among {
-		readers = append(readers, q.ID.To)
+		readers = append(readers, q.ID.To, engine.EndOf(q.ID, engine.Sender))
 	}
 	err = h.Engine.AsideAll(readers, all)
 	return total, err

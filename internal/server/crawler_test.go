@@ -38,7 +38,8 @@ func newCrawler(s *servertest.Server, client *servertest.Client, inspect func(ca
 	return c
 }
 
-var skipped = regexp.MustCompile(`^POST /access/token$|^DELETE /access/logout$`)
+// skipped would end the crawl, or need a cluster.
+var skipped = regexp.MustCompile(`^POST /access/token$|^DELETE /access/logout$| /controller/cluster`)
 
 // rounds go from what leaves the flow alone to what destroys it. A route is called in each that it matches.
 var rounds = []string{

@@ -7,6 +7,7 @@ import (
 
 	"penstock/internal/server/editing"
 	"penstock/internal/server/inspect"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/internal/server/starter"
 	"penstock/internal/server/status"
@@ -22,7 +23,9 @@ func (s *Server) allRoutes() []rest.Route {
 		reporter.Join(s.node)
 	}
 	versions := versioning.New(s.live)
+	members := nodes.New(s.live, s.node)
 	routes := slices.Concat(
+		members.Routes(),
 		s.loginRoutes(),
 		s.historyRoutes(),
 		status.Routes(reporter),
@@ -30,7 +33,7 @@ func (s *Server) allRoutes() []rest.Route {
 		versions.Routes(),
 		transfer.Routes(s.live),
 		starter.Routes(s.live),
-		editing.Routes(s.live, reporter, versions),
+		editing.Routes(s.live, reporter, versions, members),
 		inspect.Routes(s.live),
 	)
 	return rest.WithOpenAPI(routes, status.NiFiVersion)

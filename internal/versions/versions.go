@@ -59,6 +59,8 @@ type Control struct {
 	Path string
 	// Builder validates the flow, and has its types and stored secrets.
 	Builder flow.Builder
+	// Clustered says that the file is one node's copy, so that what lies beside it is that node's alone.
+	Clustered bool
 
 	mu     sync.Mutex
 	stores map[flow.Registry]*Store
@@ -109,6 +111,9 @@ func (c *Control) Store(f *flow.Flow, name string) (*Store, error) {
 		var at repository = &remote{registry: r, branch: branch, stored: c.Builder.Stored}
 		if dir := filepath.Clean(r.URL); filepath.IsAbs(dir) {
 			at = &disk{dir, branch}
+		} else if !r.Remote() && c.Clustered {
+			return nil, refuse("registry %s would lie in the data directory of one node, where the others cannot reach it; "+
+				"in a cluster, use a registry with the URL of a git server, or with an absolute path that all nodes mount", r.Name)
 		} else if !r.Remote() {
 			at = &disk{filepath.Join(filepath.Dir(c.Path), dir), branch}
 		}

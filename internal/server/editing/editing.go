@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"penstock/internal/live"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/internal/server/status"
 	"penstock/internal/server/versioning"
@@ -19,11 +20,12 @@ type api struct {
 	service  *live.Service
 	reporter *status.Reporter
 	versions *versioning.API
+	nodes    *nodes.Cluster
 }
 
 // Routes lists the endpoints.
-func Routes(service *live.Service, reporter *status.Reporter, versions *versioning.API) []rest.Route {
-	a := &api{service, reporter, versions}
+func Routes(service *live.Service, reporter *status.Reporter, versions *versioning.API, cluster *nodes.Cluster) []rest.Route {
+	a := &api{service, reporter, versions, cluster}
 	return slices.Concat(
 		a.typeRoutes(), a.groupRoutes(), a.processorRoutes(), a.connectionRoutes(), a.junctionRoutes(), a.labelRoutes(),
 		a.serviceRoutes(), a.stateRoutes(), a.contextRoutes(), a.snippetRoutes(), a.searchRoutes(),

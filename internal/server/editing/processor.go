@@ -66,8 +66,8 @@ func (a *api) processorRoutes() []rest.Route {
 			if err != nil {
 				return processorEntity{}, err
 			}
-			a.service.Engine().Terminate(item.Path)
-			return a.view(snapshot, r).processor(item), nil
+			err = a.nodes.Terminate(r, item)
+			return a.view(snapshot, r).processor(item), err
 		})
 	verify := s.configRoutes(func(given properties) *processor { return &processor{Config: &processorConfig{properties: given}} })
 	return slices.Concat(s.routes(), verify, []rest.Route{s.listing("processors"), s.validation(), s.runStatus(), terminate})

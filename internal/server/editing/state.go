@@ -114,9 +114,7 @@ func (s resource[C, E]) runStatus() rest.Route {
 			return changeState(item, &in.State)
 		})
 		if err == nil && once {
-			if err = s.service.Engine().RunOnce(v.index.Item(r.PathValue("id")).Path); err != nil {
-				err = live.Refuse("%v", err)
-			}
+			err = s.nodes.RunOnce(r, v.index.Item(r.PathValue("id")))
 		}
 		return s.reply(v, err, new(r.PathValue("id")))
 	})

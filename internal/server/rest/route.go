@@ -84,6 +84,15 @@ func (r Route) WithQuery(names ...string) Route { r.Query = names; return r }
 // AtRoot takes the route out from under Prefix.
 func (r Route) AtRoot() Route { r.Path = strings.TrimPrefix(r.Path, Prefix); return r }
 
+// Around has wrap handle the route's requests. It calls inner for the route's own reply.
+func (r Route) Around(wrap func(w http.ResponseWriter, r *Request, inner func() error) error) Route {
+	handle := r.handle
+	r.handle = func(w http.ResponseWriter, request *Request, route Route) error {
+		return wrap(w, request, func() error { return handle(w, request, route) })
+	}
+	return r
+}
+
 // Serve handles a request, and returns the error that it replied with, if any. The caller has checked the user's right.
 func (r Route) Serve(w http.ResponseWriter, request *Request) error {
 	err := r.handle(w, request, r)

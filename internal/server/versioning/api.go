@@ -53,6 +53,7 @@ func New(service *live.Service) *API {
 	if service != nil {
 		options := service.Options()
 		a.control = &versions.Control{Path: options.Path, Builder: flow.Builder{Registry: options.Registry, Overrides: options.Overrides, Stored: service.Vault().Get}}
+		a.control.Clustered = options.Cluster != nil
 	}
 	return a
 }
