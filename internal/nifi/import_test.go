@@ -94,12 +94,12 @@ var traps = map[string]struct {
 		want: []string{"routes: {split: drop}", "failure is parked"},
 	},
 	"retries and tasks": {
-		flow: processors(with(part("UpdateAttribute"), "concurrentlySchedulableTaskCount", 4, "retriedRelationships", []string{"success"}, "retryCount", 3, "scheduledState", "DISABLED")),
+		flow: processors(with(part("ControlRate"), "concurrentlySchedulableTaskCount", 4, "retriedRelationships", []string{"success"}, "retryCount", 3, "scheduledState", "DISABLED")),
 		want: []string{"retry: {success: 3}", "!concurrent_tasks", "Concurrent Tasks", "state: disabled"},
 	},
 	"cron that Penstock lacks": {
-		flow: processors(with(part("GenerateFlowFile"), "schedulingStrategy", "CRON_DRIVEN", "schedulingPeriod", "0 0 0 L * ?")), incomplete: true,
-		want: []string{"0 0 0 L * ?"},
+		flow: processors(with(part("GenerateFlowFile"), "schedulingStrategy", "CRON_DRIVEN", "schedulingPeriod", "0 0 0 1 1 ? 2030")), incomplete: true,
+		want: []string{"0 0 0 1 1 ? 2030"},
 	},
 	"names that clash": {
 		flow: processors(with(part("LogMessage"), "name", "drop"), with(part("LogAttribute"), "name", "a.b"), with(part("DebugFlow"), "name", "a b")),
