@@ -77,6 +77,9 @@ var fixed = map[string][]string{
 var enough = map[string]int{"process-groups": 3, "connections": 3, "listing-requests": 1, "drop-requests": 1, "verification-requests": 2}
 
 func (c *crawler) candidates(segment, name string) (ids []string) {
+	if segment == "flow" {
+		return c.learned["{version}"] // it is the stored flow's name, not the /flow of other routes
+	}
 	for _, item := range c.s.Live().Now().Items {
 		if item.Kind == kinds[segment] {
 			ids = append(ids, item.UUID)
@@ -89,7 +92,7 @@ func (c *crawler) candidates(segment, name string) (ids []string) {
 			}
 		}
 	}
-	for _, ids := range [][]string{ids, fixed[name], fixed[segment], c.learned[segment], c.learned[strings.ToLower(strings.Replace(name, "other", "", 1))]} {
+	for _, ids := range [][]string{ids, fixed[name], fixed[segment], c.learned[segment]} {
 		if len(ids) > 0 {
 			// The oldest are those that were planted, and the newest are free to be deleted.
 			oldest := min(len(ids), cmp.Or(enough[segment], 10))
