@@ -56,6 +56,9 @@ linters:
           files: ["${config-path}/repo/**", "!$test"]
           allow: [penstock/component, penstock/repo, penstock/internal/lang]
           deny: [{pkg: penstock/, desc: repo imports only component and internal/lang}]
+        server:
+          files: ["${config-path}/internal/**", "!${config-path}/internal/server/**", "!${config-path}/internal/reference/**", "!$test"]
+          deny: [{pkg: penstock/internal/server/, desc: only the command line sees the server}, {pkg: penstock/internal/server$, desc: only the command line sees the server}]
         internal:
           files: ["${config-path}/internal/**", "!$test"]
           deny: [{pkg: penstock/cmd, desc: nothing imports the command line}]
