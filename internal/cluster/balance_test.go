@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"penstock/internal/servers"
 )
@@ -103,4 +104,44 @@ func TestBalancedConnections(t *testing.T) {
 	t.Log("killed", single.name, "with the sender on", sender.name)
 	add(20, 23)
 	r.await("the takeover", func() bool { return r.count("single/*/k*-2?") == 3*keys && r.count("keyed/*/k*/k*-2?") == 3*keys })
+}
+
+const looped = `settings: {balance_through: kafka}
+parameters: {node: , kafka: }
+services:
+  kafka: {type: Kafka3ConnectionService, properties: {bootstrap_servers: "#{kafka}"}}
+processors:
+  read: {type: GetFile, properties: {input_directory: in}, routes: {success: {to: enter, balance: round_robin}}}
+  enter:
+    type: RouteOnAttribute
+    properties: {conditions: {done: "${round:equals('xx')}"}}
+    routes: {done: write, unmatched: {to: again, back_pressure: {count: 10}}}
+  again:
+    type: UpdateAttribute
+    state: stopped
+    properties: {attributes: {round: "${round}x"}}
+    routes: {success: {to: enter, balance: round_robin, back_pressure: {count: 5}}}
+  write: {type: PutFile, properties: {directory: out}}
+`
+
+func TestAFullLoopHoldsBackWhatIsBalancedIntoIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 1, "-p", "kafka="+servers.ForTest(t, servers.StartKafka, servers.Options{}).Addr)
+	r.Write("flow.yaml", looped)
+	const files = 60
+	for i := range files {
+		r.Write(fmt.Sprint("in/", i), "x")
+	}
+	r.startAll("flow.yaml")
+	held := func() (count int) {
+		_, _ = fmt.Sscan(strings.Fields(strings.SplitN(r.cluster(0, "nodes"), "\n", 2)[1])[3], &count)
+		return count
+	}
+	r.await("the loop to fill", func() bool { return r.count("in/*") == 0 && held() >= 10 && held() <= 20 })
+	time.Sleep(2 * time.Second)
+	if count := held(); count > 20 {
+		t.Errorf("%d FlowFiles have left Kafka for a loop that holds 10", count)
+	}
+	r.nodes[0].setState("again", "RUNNING")
+	r.await("all files", func() bool { return r.count("out/*") == files })
 }

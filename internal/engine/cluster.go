@@ -52,6 +52,10 @@ func (e *Engine) cutLinks(graph *flow.Graph, stations []*station, plan map[*stat
 			receiving.outputs = []*connection{{queue: to.retries, from: receiver, to: to, limit: prefetch}}
 			receiving.exits[0].connections, plan[to].receivers = receiving.outputs, append(plan[to].receivers, receiver)
 			receiving.node.Key, receiving.serves = plan[to].node.Key, to
+			// The destination's own queue counts as part of its loop, so it is the receiver that a full loop must hold back.
+			if !c.looping {
+				receiving.circuit = plan[to].circuit
+			}
 		}
 		plan[to].inputs = local
 	}

@@ -152,6 +152,13 @@ func (e *Engine) nudgeFeeders(st *station) {
 	for _, receiver := range w.receivers {
 		e.nudge(receiver)
 	}
+	for _, c := range w.circuit {
+		if from := c.from.wiring.Load(); from != nil { // nil while a change is being installed
+			for _, receiver := range from.receivers {
+				e.nudge(receiver)
+			}
+		}
+	}
 	for _, connections := range [][]*connection{w.inputs, w.circuit} {
 		for _, c := range connections {
 			if c.from != nil {

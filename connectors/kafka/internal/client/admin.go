@@ -44,7 +44,7 @@ func (c *Cluster) create(ctx context.Context, topic string, partitions int, repl
 			{Name: "min.insync.replicas", Value: fmt.Sprint(max(1, replicas-1))}, {Name: "unclean.leader.election.enable", Value: "false"},
 		},
 	}}}
-	return cmp.Or(c.withAny(ctx, func(broker *conn) error {
+	err := c.withAny(ctx, func(broker *conn) error {
 		response, err := roundTrip[*createtopics.Response](broker, request)
 		if refused = nil; err == nil && len(response.Topics) == 1 && response.Topics[0].ErrorCode != 0 {
 			refused = fmt.Errorf("creating the topic %s: %w", topic, kafka.Error(response.Topics[0].ErrorCode))
@@ -53,7 +53,8 @@ func (c *Cluster) create(ctx context.Context, topic string, partitions int, repl
 			return refused
 		}
 		return err
-	}), refused)
+	})
+	return cmp.Or(err, refused)
 }
 
 // The times that stand for the ends of a partition.
