@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"penstock/cmd"
+	"penstock/internal/vault"
 )
 
-func main() { os.Exit(cmd.Main()) }
+func main() {
+	vault.TakePassphrase()
+	os.Exit(cmd.Main())
+}

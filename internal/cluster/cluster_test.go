@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
+	"strings"
 	"testing"
+
+	"penstock/internal/vault"
 )
 
 func TestChangesOfUsersOnTwoNodesAreMerged(t *testing.T) {
@@ -22,6 +25,14 @@ func TestChangesOfUsersOnTwoNodesAreMerged(t *testing.T) {
 		parse(`{"users": {"a": {"role": "viewer", "hash": "1"}, "b": {"role": "operator"}, "e": {}}}`)))
 	if want := `{"users":{"a":{"hash":"2","role":"viewer"},"d":{},"e":{}}}`; string(merged) != want {
 		t.Errorf("got %s", merged)
+	}
+}
+
+func TestAPassphraseThatWouldProtectNothingIsRefused(t *testing.T) {
+	id, _ := newIdentity(true)
+	t.Setenv(vault.KeyVariable, "set too late")
+	if _, err := id.keys(); err == nil || !strings.Contains(err.Error(), "founded without") {
+		t.Error(err)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -42,7 +41,7 @@ type keys struct {
 
 func newIdentity(onLoopback bool) (id identity, err error) {
 	id = identity{Format: format, ID: strings.ToLower(rand.Text()[:10]), Salt: []byte(rand.Text())}
-	if os.Getenv(vault.KeyVariable) == "" && onLoopback {
+	if vault.Passphrase() == "" && onLoopback {
 		id.Passphrase = rand.Text() + rand.Text()
 	}
 	k, err := id.derive()
@@ -55,7 +54,7 @@ func newIdentity(onLoopback bool) (id identity, err error) {
 func (id identity) derive() (*keys, error) {
 	passphrase, rounds := id.Passphrase, 1
 	if passphrase == "" {
-		passphrase, rounds = os.Getenv(vault.KeyVariable), vault.Iterations
+		passphrase, rounds = vault.Passphrase(), vault.Iterations
 	}
 	if passphrase == "" {
 		return nil, fmt.Errorf("set %s to one long passphrase on every node; it encrypts the cluster's secrets, and nodes know each other by it", vault.KeyVariable)
@@ -73,6 +72,9 @@ func (id identity) derive() (*keys, error) {
 func (id identity) keys() (*keys, error) {
 	if id.Format > format {
 		return nil, fmt.Errorf("the cluster has format %d, newer than format %d of this Penstock; run a newer release", id.Format, format)
+	}
+	if id.Passphrase != "" && vault.Passphrase() != "" {
+		return nil, fmt.Errorf("the cluster was founded without %s, so its key lies in etcd and the passphrase would protect nothing; unset it, or found another cluster with --cluster-name", vault.KeyVariable)
 	}
 	k, err := id.derive()
 	if err == nil {

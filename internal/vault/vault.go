@@ -2,6 +2,7 @@
 package vault
 
 import (
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/pbkdf2"
@@ -22,6 +23,17 @@ import (
 
 // KeyVariable names the passphrase that takes the place of the key file.
 const KeyVariable = "PENSTOCK_SECRETS_KEY"
+
+var taken string
+
+// TakePassphrase removes it from the environment, where a flow's parameters could read it. It comes first in a program.
+func TakePassphrase() {
+	taken = os.Getenv(KeyVariable)
+	_ = os.Unsetenv(KeyVariable)
+}
+
+// Passphrase is empty if there is none.
+func Passphrase() string { return cmp.Or(taken, os.Getenv(KeyVariable)) }
 
 const (
 	valuesFile = "secrets.json"
@@ -125,7 +137,7 @@ func (v *Vault) open(create bool) error {
 	switch {
 	case fresh && !create:
 		return nil
-	case fresh && os.Getenv(KeyVariable) != "":
+	case fresh && Passphrase() != "":
 		v.sealed.Salt, err = []byte(rand.Text()), nil
 	case fresh:
 		err = durable.WriteFile(filepath.Join(v.dir, keyFile), []byte(rand.Text()+rand.Text()+"\n"), 0o600)
@@ -155,7 +167,7 @@ func (v *Vault) open(create bool) error {
 
 func (v *Vault) key() ([]byte, error) {
 	if v.sealed.Salt != nil {
-		passphrase := os.Getenv(KeyVariable)
+		passphrase := Passphrase()
 		if passphrase == "" {
 			return nil, fmt.Errorf("the stored secrets need the environment variable %s", KeyVariable)
 		}
