@@ -121,7 +121,13 @@ func listNodes(ctx context.Context, out io.Writer, admin *cluster.Admin, _ clust
 		}
 		rows = append(rows, strings.Join([]string{printable(node.Name), node.State(), role, count, size, printable(node.URL), node.ID}, "\t"))
 	}
-	return said(out, err, "%s", strings.TrimSuffix(table(rows), "\n"))
+	text := table(rows)
+	for _, node := range nodes {
+		if node.Err != nil {
+			text += printable(fmt.Sprintf("%v; its --cluster-advertise address must be reachable from here", node.Err)) + "\n"
+		}
+	}
+	return said(out, err, "%s", strings.TrimSuffix(text, "\n"))
 }
 
 func drainNode(ctx context.Context, out io.Writer, admin *cluster.Admin, node cluster.Report, patience time.Duration) (err error) {

@@ -131,7 +131,9 @@ func (a *Admin) Drain(id string, draining bool) error {
 
 // Remove forgets a node that is away, or ends one that is drained. Its data directory stays as it is.
 func (a *Admin) Remove(node Report) error {
-	if state := node.State(); state == "draining" {
+	if state := node.State(); node.Err != nil {
+		return live.Refuse("what the node holds is not known; run this where its --cluster-advertise address can be reached, or stop it first (%v)", node.Err)
+	} else if state == "draining" {
 		return live.Refuse("node %s still holds %d FlowFiles; wait, or start the processors that they wait for, or retry or drop those that are parked", node.Name, node.Queued.Count)
 	} else if state == "connected" {
 		return live.Refuse("node %s is at work; drain it first", node.Name)
