@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	etcd "go.etcd.io/etcd/client/v3"
@@ -63,7 +65,10 @@ func (e Etcd) config() (config etcd.Config, err error) {
 	if !validName.MatchString(e.Name) {
 		return config, errors.New("a cluster's name has up to 64 letters, digits, dots and hyphens")
 	}
-	secure := e.CAFile != "" || e.CertFile != ""
+	if (e.CertFile == "") != (e.KeyFile == "") {
+		return config, errors.New("--etcd-cert and --etcd-key go together")
+	}
+	secure := e.CAFile != "" || e.CertFile != "" || slices.ContainsFunc(e.Endpoints, func(u string) bool { return strings.HasPrefix(u, "https:") })
 	for _, endpoint := range e.Endpoints {
 		u, err := url.Parse(endpoint)
 		switch {
@@ -220,13 +225,19 @@ func (s *store) inBatches(conditions []etcd.Cmp, operations []etcd.Op) error {
 	return nil
 }
 
+// watchTime is how long one watch is trusted. After etcd has been restored or wiped, the client
+// resumes it at a revision that is yet to come, and hears nothing until then.
+const watchTime = 10 * time.Second
+
 // watch raises a signal at each change below a key, and whenever it may have missed one.
 func (s *store) watch(ctx context.Context, key string, changed chan<- struct{}) {
 	for ctx.Err() == nil {
-		for range s.Watch(etcd.WithRequireLeader(ctx), s.prefix+key, etcd.WithPrefix(), etcd.WithCreatedNotify()) {
+		spell, end := context.WithTimeout(etcd.WithRequireLeader(ctx), watchTime)
+		for range s.Watch(spell, s.prefix+key, etcd.WithPrefix(), etcd.WithCreatedNotify()) {
 			raise(changed)
 		}
-		rest(ctx, nil, time.Second)
+		rest(spell, nil, time.Second)
+		end()
 	}
 }
 

@@ -1,12 +1,15 @@
 package cluster
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -30,24 +33,41 @@ func isDenial(err error) bool {
 	return errors.Is(err, rpctypes.ErrAuthFailed) || errors.Is(err, rpctypes.ErrPermissionDenied) || errors.Is(err, rpctypes.ErrUserEmpty)
 }
 
-// The flow is stored as its number, a blank, and the edition, compressed and sealed: a flow file may hold a password.
+// The flow is stored as its number, its mark and the edition, with blanks between. The edition is compressed
+// and sealed: a flow file may hold a password.
 func (n *Node) encode(e *live.Edition) ([]byte, error) {
 	text, _ := json.Marshal(e) // of types that cannot fail
-	value := append(fmt.Appendf(nil, "%d ", e.Number), n.keys.seal(flowKey, s2.EncodeBetter(nil, text))...)
+	value := append(fmt.Appendf(nil, "%d %s ", e.Number, e.Mark), n.keys.seal(flowKey, s2.EncodeBetter(nil, text))...)
 	if len(value) > mostBytes+mostBytes/4 {
 		return nil, live.Refuse("The flow is too large for etcd: compressed, it may have %d KB.", (mostBytes+mostBytes/4)>>10)
 	}
 	return value, nil
 }
 
-// edition returns the cluster's if its number is above after, and the revision that wrote it, which is 0 if there is none.
-func (n *Node) edition(s *store, after int64) (e *live.Edition, revision int64, err error) {
+// storedFlow is an edition as etcd has it. Its revision is 0 if there is none.
+type storedFlow struct {
+	number, revision int64
+	mark             string
+	sealed           []byte
+}
+
+func (s *store) flow() (f storedFlow, err error) {
 	value, revision, err := s.read(flowKey)
-	digits, sealed, _ := strings.Cut(string(value), " ")
-	if number, _ := strconv.ParseInt(digits, 10, 64); err != nil || number <= after {
-		return nil, revision, err
+	if parts := bytes.SplitN(value, []byte(" "), 3); len(parts) == 3 {
+		f.number, _ = strconv.ParseInt(string(parts[0]), 10, 64)
+		f.mark, f.sealed = string(parts[1]), parts[2]
 	}
-	text, err := n.keys.open(flowKey, []byte(sealed))
+	f.revision = revision
+	return f, err
+}
+
+// runs reports whether the stored flow is the one that this node runs under a number.
+func (n *Node) runs(f storedFlow, number int64) bool {
+	return f.revision != 0 && f.number == number && f.mark == n.own.Edition.Mark
+}
+
+func (n *Node) decode(s *store, f storedFlow) (e *live.Edition, err error) {
+	text, err := n.keys.open(flowKey, f.sealed)
 	if err == nil {
 		text, err = s2.Decode(nil, text)
 	}
@@ -55,24 +75,25 @@ func (n *Node) edition(s *store, after int64) (e *live.Edition, revision int64, 
 		err = json.Unmarshal(text, &e)
 	}
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	secrets, err := s.list(secretsPrefix)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	e.Secrets = map[string]string{}
 	for key, sealed := range secrets {
 		plain, err := n.keys.open(secretsPrefix+key, sealed)
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		e.Secrets[key] = string(plain)
 	}
-	return e, revision, nil
+	return e, nil
 }
 
-// Later implements live.Cluster. It seeds a cluster that has no flow, or has lost it, with this node's.
+// Later implements live.Cluster. It gives this node's flow to a cluster that has none, or has fallen back to an
+// earlier one: etcd was restored, or was wiped and then seeded by a node that had been away.
 func (n *Node) Later(number int64) (*live.Edition, error) {
 	s, err := n.etcd()
 	if err != nil {
@@ -88,18 +109,19 @@ func (n *Node) Later(number int64) (*live.Edition, error) {
 	if theirs := (identity{}); json.Unmarshal(text, &theirs) != nil || theirs.ID != n.ID() {
 		return nil, live.Refuse("The data directory belongs to another cluster than the one at %s in this etcd. To join that one, remove %s; the queues are kept.", s.prefix, n.dir)
 	}
-	// A first edition has no revisions, and that of a node which lost the race to seed may have any number.
-	if n.own.Edition.Revisions == nil {
-		number = 0
+	switch stored, err := s.flow(); {
+	case err != nil || n.runs(stored, number):
+		return nil, away(err)
+	// A first edition has no mark, and that of a node which lost the race to seed may have any number.
+	case stored.revision == 0 || n.own.Edition.Mark != "" && stored.number < n.own.Edition.Number:
+		return n.seed(s, stored.revision)
+	default:
+		e, err := n.decode(s, stored)
+		return e, away(err)
 	}
-	e, revision, err := n.edition(s, number)
-	if err == nil && revision == 0 {
-		return n.seed(s)
-	}
-	return e, away(err)
 }
 
-func (n *Node) seed(s *store) (_ *live.Edition, err error) {
+func (n *Node) seed(s *store, revision int64) (_ *live.Edition, err error) {
 	e := *n.own.Edition
 	if e.Secrets, err = n.live.Vault().All(); err != nil {
 		return nil, err
@@ -107,8 +129,8 @@ func (n *Node) seed(s *store) (_ *live.Edition, err error) {
 	if e.Revisions == nil {
 		e.Revisions = map[string]int64{}
 	}
-	if err := n.write(s, &e, 0, nil); err == nil {
-		n.log.Info("the cluster had no flow, and now has this node's")
+	if err := n.write(s, &e, revision, nil); err == nil {
+		n.log.Info("etcd had no flow or an earlier one, and now has this node's")
 		return nil, n.Keep(&e)
 	} else if !errors.Is(err, live.ErrOvertaken) {
 		return nil, err
@@ -118,6 +140,7 @@ func (n *Node) seed(s *store) (_ *live.Edition, err error) {
 
 // write stores what an edition needs, and then switches to it if the flow is still at a revision.
 func (n *Node) write(s *store, e *live.Edition, revision int64, fresh []string) error {
+	e.Mark = cmp.Or(e.Mark, rand.Text()[:10])
 	value, err := n.encode(e)
 	if err != nil {
 		return err
@@ -142,30 +165,29 @@ func (n *Node) Publish(e *live.Edition, proposal live.Proposal) error {
 	if err != nil {
 		return away(err)
 	}
-	later, revision, err := n.edition(s, proposal.Before.Number)
+	stored, err := s.flow()
 	if err != nil {
 		return away(err)
-	} else if later != nil || revision == 0 {
+	} else if !n.runs(stored, proposal.Before.Number) {
 		return live.ErrOvertaken
 	}
 	if err := n.checkNothingIsLeft(proposal); err != nil {
 		return err
 	}
-	return n.write(s, e, revision, proposal.Fresh)
+	return n.write(s, e, stored.revision, proposal.Fresh)
 }
 
-func (n *Node) followFlow(ctx context.Context) {
-	n.onChange(ctx, flowKey, time.Hour, func() error {
-		err := n.live.CatchUp()
-		if !errors.Is(err, errAway) {
-			n.trouble.note("this node does not follow the cluster's flow", err)
-		}
-		return err
-	})
+func (n *Node) catchUp() error {
+	err := n.live.CatchUp()
+	if !errors.Is(err, errAway) {
+		n.trouble.note("this node does not follow the cluster's flow", err)
+		n.astray.Store(errors.As(err, new(*live.Refusal)))
+	}
+	return err
 }
 
-// onChange calls act at each change below a key, after an interval without one, and soon after it has failed.
-func (n *Node) onChange(ctx context.Context, key string, interval time.Duration, act func() error) {
+// onChange calls act at each change below a key, now and then without one, and soon after it has failed.
+func (n *Node) onChange(ctx context.Context, key string, act func() error) {
 	s, err := n.etcd()
 	for ; err != nil; s, err = n.etcd() {
 		if !rest(ctx, nil, time.Second) {
@@ -173,9 +195,11 @@ func (n *Node) onChange(ctx context.Context, key string, interval time.Duration,
 		}
 	}
 	changed := signal()
-	go s.watch(ctx, key, changed)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { s.watch(ctx, key, changed) })
 	for pause := time.Duration(0); rest(ctx, changed, pause); {
-		if pause = interval; act() != nil {
+		if pause = time.Hour; act() != nil {
 			pause = time.Second
 		}
 	}

@@ -133,16 +133,17 @@ func (n *Node) refreshMembers() error {
 	return err
 }
 
+func (n *Node) flushWhileDraining(ctx context.Context) {
+	for rest(ctx, nil, renewal/2) {
+		if n.member().Draining {
+			n.live.Engine().Flush()
+		}
+	}
+}
+
 // followMembers also drains this node, and ends it, when etcd says so.
 func (n *Node) followMembers(ctx context.Context, stop func()) {
-	go func() {
-		for rest(ctx, nil, renewal/2) {
-			if n.member().Draining {
-				n.live.Engine().Flush()
-			}
-		}
-	}()
-	n.onChange(ctx, nodesPrefix, time.Minute, func() error {
+	n.onChange(ctx, nodesPrefix, func() error {
 		if err := n.refreshMembers(); err != nil {
 			return err
 		}

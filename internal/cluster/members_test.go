@@ -141,6 +141,7 @@ func TestTLSPasswordsAndThePassphrase(t *testing.T) {
 	}
 	w.Write("flow.yaml", "processors:\n  make: {type: GenerateFlowFile, execution: primary, routes: {success: log}}\n  log: {type: LogMessage, properties: {log_message: made one}}\n")
 	w.Write("bad.yaml", "processors:\n  make: {type: GenerateFlowFile}\n")
+	w.Write("nosy.yaml", "parameters: {key: {env: PENSTOCK_SECRETS_KEY}}\nprocessors:\n  call: {type: InvokeHTTP, properties: {http_url: \"http://127.0.0.1:1\", request_username: u, request_password: \"#{key}\"}}\n")
 	pem := etcd.Certificates
 	run := func(flow, data string) []string {
 		return []string{"run", flow, "--data", data, "--etcd", "https://" + etcd.TLSAddr, "--etcd-ca", pem.Authority, "--etcd-cert", pem.Client.Certificate, "--etcd-key", pem.Client.Key, "--etcd-user", "root"}
@@ -153,6 +154,8 @@ func TestTLSPasswordsAndThePassphrase(t *testing.T) {
 	right := []string{"PENSTOCK_ETCD_PASSWORD=" + servers.Password, "PENSTOCK_SECRETS_KEY=one passphrase"}
 	refused("authentication failed", "flow.yaml", "PENSTOCK_ETCD_PASSWORD=wrong")
 	refused("bad.yaml:2: make: relationship success has no route", "bad.yaml", right...)
+	refused("there is no file typo.yaml", "typo.yaml", right...)
+	refused("needs the environment variable PENSTOCK_SECRETS_KEY", "nosy.yaml", right...)
 	first := w.Start(run("flow.yaml", "first")...)
 	first.Await("the primary's work", func() bool { return strings.Contains(first.Output(), "made one") })
 	refused("must be the same on every node", "flow.yaml", right[0], "PENSTOCK_SECRETS_KEY=another")

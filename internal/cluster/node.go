@@ -52,6 +52,8 @@ type Node struct {
 	refreshing sync.Mutex
 	// renewed is raised when the lease is, or is gone.
 	renewed chan struct{}
+	// astray says that the node cannot run the cluster's flow.
+	astray  atomic.Bool
 	trouble troubles
 }
 
@@ -82,7 +84,7 @@ func Open(ctx context.Context, options Options, flow live.Options) (_ *Node, err
 		return nil, err
 	}
 	seed := flow.Path
-	if err := n.findMembership(ctx, seed); err != nil {
+	if err := n.findMembership(ctx, flow); err != nil {
 		return nil, err
 	}
 	host, _ := os.Hostname()
@@ -110,7 +112,7 @@ func Open(ctx context.Context, options Options, flow live.Options) (_ *Node, err
 	return n, nil
 }
 
-func (n *Node) findMembership(ctx context.Context, seed string) error {
+func (n *Node) findMembership(ctx context.Context, seed live.Options) error {
 	path := filepath.Join(n.dir, membershipFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -126,13 +128,13 @@ func (n *Node) findMembership(ctx context.Context, seed string) error {
 		err = json.Unmarshal(text, &n.own)
 	}
 	if err != nil || n.own.Edition == nil {
-		return fmt.Errorf("%s cannot be read; remove it to join anew, which keeps the queues: %w", path, err)
+		return errors.Join(fmt.Errorf("%s cannot be read; remove it to join anew, which keeps the queues", path), err)
 	}
 	n.keys, err = n.own.Identity.keys()
 	return err
 }
 
-func (n *Node) firstContact(seed string) error {
+func (n *Node) firstContact(seed live.Options) error {
 	s, err := n.etcd()
 	if err != nil {
 		return err
@@ -141,7 +143,7 @@ func (n *Node) firstContact(seed string) error {
 	text, _, err := s.read(identityKey)
 	if err == nil && text == nil {
 		// A seed that is no flow must not leave a cluster behind.
-		if first, err = live.FirstEdition(seed, time.Now().Unix()); err == nil {
+		if first, err = live.FirstEdition(seed); err == nil {
 			if n.own.Identity, err = newIdentity(n.options.onLoopback()); err == nil {
 				text, err = n.found(s)
 			}
@@ -157,10 +159,15 @@ func (n *Node) firstContact(seed string) error {
 	if n.keys, err = n.own.Identity.keys(); err != nil {
 		return err
 	}
-	if n.own.Edition, _, err = n.edition(s, 0); n.own.Edition == nil && err == nil {
-		if n.own.Edition = first; first == nil {
-			n.own.Edition, err = live.FirstEdition(seed, time.Now().Unix())
-		}
+	switch stored, failed := s.flow(); {
+	case failed != nil:
+		err = failed
+	case stored.revision != 0:
+		n.own.Edition, err = n.decode(s, stored)
+	case first != nil:
+		n.own.Edition = first
+	default:
+		n.own.Edition, err = live.FirstEdition(seed)
 	}
 	return err
 }
@@ -215,9 +222,13 @@ func (n *Node) Run(ctx context.Context) {
 	holding, letGo := context.WithCancel(context.WithoutCancel(ctx))
 	leased.Go(func() { n.holdLease(holding) })
 	duties.Go(func() { n.lead(duty) })
-	duties.Go(func() { n.followFlow(ctx) })
+	duties.Go(func() { n.onChange(ctx, flowKey, n.catchUp) })
 	duties.Go(func() { n.followMembers(ctx, stop) })
-	duties.Go(func() { n.shareUsers(ctx) })
+	duties.Go(func() { n.flushWhileDraining(ctx) })
+	if n.users != nil {
+		duties.Go(func() { n.onChange(ctx, usersKey, n.mergeUsers) })
+		duties.Go(func() { n.pollUsers(ctx) })
+	}
 	duties.Go(func() { n.peers.serve(ctx, n.listener) })
 	n.live.Run(ctx)
 	stop()

@@ -35,15 +35,21 @@ func (n *Node) lead(ctx context.Context) {
 		if !l.holds() || n.member().ID == "" || n.member().Draining || slices.ContainsFunc(n.Members(), func(m Member) bool { return m.Primary && m.ID != n.Self() }) {
 			continue
 		}
+		// An earlier flow could give etcd the state of a processor that has since been replaced.
+		if n.catchUp() != nil {
+			continue
+		}
 		if _, err := s.txn(s.unchanged(primaryKey, 0), s.put(primaryKey, []byte(n.Self()), etcd.WithLease(l.id))); err != nil {
 			continue
 		}
-		found, err := s.txn([]etcd.Cmp{etcd.Compare(etcd.LeaseValue(s.prefix+primaryKey), "=", l.id)}, s.get(primaryKey))
+		// A revision alone could recur in an etcd that has been wiped.
+		leased := []etcd.Cmp{etcd.Compare(etcd.LeaseValue(s.prefix+primaryKey), "=", l.id)}
+		found, err := s.txn(leased, s.get(primaryKey))
 		if err != nil || !found.Succeeded {
 			continue
 		}
 		t := &term{Node: n, store: s, lease: l.id, unsent: map[string]map[string][]byte{}}
-		t.fence = s.unchanged(primaryKey, found.Responses[0].GetResponseRange().Kvs[0].ModRevision)
+		t.fence = append(leased, s.unchanged(primaryKey, found.Responses[0].GetResponseRange().Kvs[0].ModRevision)...)
 		n.log.Info("this node is now the primary")
 		t.serve(ctx)
 		n.log.Info("this node is no longer the primary")
@@ -62,7 +68,7 @@ func (t *term) serve(ctx context.Context) {
 	})
 	defer t.live.Repo().WatchState(func(string, string, []byte) {})
 	defer engine.Lead(nil, time.Time{})
-	for ctx.Err() == nil && !t.member().Draining {
+	for ctx.Err() == nil && !t.member().Draining && !t.astray.Load() {
 		l, flowChanged := t.Node.lease.Load(), t.live.Changed()
 		if !l.holds() || l.id != t.lease {
 			return
@@ -173,11 +179,14 @@ func differences(from, to map[string][]byte) map[string][]byte {
 
 // send copies changes of state to etcd. After an error they are still unsent, unless there are later ones.
 func (t *term) send() error {
-	var operations []etcd.Op
+	// Even with nothing to send, this finds out that etcd no longer has the node as its primary.
+	operations := []etcd.Op{t.store.get(primaryKey)}
 	taken := map[string]map[string][]byte{}
 	t.mu.Lock()
 	for id, unsent := range t.unsent {
-		taken[id], t.unsent[id] = unsent, map[string][]byte{}
+		if taken[id], t.unsent[id] = unsent, map[string][]byte{}; len(unsent) > 0 {
+			operations = append(operations, t.store.put(ownerPrefix+id, []byte(t.Self()))) // clearing the state deletes it
+		}
 		for key, value := range unsent {
 			if value == nil {
 				operations = append(operations, t.store.delete(stateOf(id)+key))

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"time"
 
 	"go.etcd.io/etcd/client/v3/concurrency"
 
@@ -58,20 +57,14 @@ func (n *Node) ShareUsers(ctx context.Context, users Users, prepare func() error
 	return n.mergeUsers()
 }
 
-func (n *Node) shareUsers(ctx context.Context) {
-	if n.users == nil {
-		return
-	}
-	// The command line changes the file from another process.
-	go func() {
-		for rest(ctx, nil, renewal/2) {
-			base, _ := os.ReadFile(filepath.Join(n.dir, sharedUsersFile))
-			if text, err := n.users.Text(); err == nil && !bytes.Equal(text, base) && n.Connected() {
-				n.trouble.note("a change of the users has not reached the other nodes", n.mergeUsers())
-			}
+// pollUsers is needed because the command line changes the file from another process.
+func (n *Node) pollUsers(ctx context.Context) {
+	for rest(ctx, nil, renewal/2) {
+		base, _ := os.ReadFile(filepath.Join(n.dir, sharedUsersFile))
+		if text, err := n.users.Text(); err == nil && !bytes.Equal(text, base) && n.Connected() {
+			n.trouble.note("a change of the users has not reached the other nodes", n.mergeUsers())
 		}
-	}()
-	n.onChange(ctx, usersKey, time.Hour, n.mergeUsers)
+	}
 }
 
 func (n *Node) mergeUsers() error {

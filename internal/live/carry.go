@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"math"
 
 	"penstock/repo"
@@ -76,29 +77,64 @@ func (s *Service) moveQueues(moves []move, next *Snapshot) error {
 	return s.repo.Sync()
 }
 
-// seedState gives each new processor its state. Were it to inherit that of a deleted one, it could skip data.
-func (s *Service) seedState(d *Draft, next *Snapshot) error {
+// noState is an id under which nothing is ever stored.
+const noState = "\x00"
+
+// renewed has, for each processor of the next flow whose state is replaced, the id that it is taken from.
+// Were a new processor to inherit the state of a deleted one, it could skip data.
+func (d *Draft) renewed(next *Snapshot) map[string]string {
+	sources := map[string]string{}
 	for _, node := range next.Graph.Nodes {
-		from, inherits := d.states[node.ID]
-		if d.Before.hasNode(node.ID) || from == node.ID {
-			continue
+		if from := d.states[node.ID]; from != node.ID && (from != "" || !d.Before.hasNode(node.ID)) {
+			sources[node.ID] = cmp.Or(from, noState)
 		}
-		txn, changed := s.repo.Worker(node.ID).Begin(), false
+	}
+	return sources
+}
+
+// stateEnds lists the processors that must rest while states are replaced.
+func (d *Draft) stateEnds() (ids []string) {
+	for to, from := range d.states {
+		ids = append(ids, from, to)
+	}
+	return ids
+}
+
+// replaceStates reads all before it writes any, as one id may be both a source and replaced.
+func (s *Service) replaceStates(sources map[string]string) error {
+	values, changed := map[string]map[string][]byte{}, false
+	for id, from := range sources {
+		source := s.repo.Worker(from).Begin()
+		values[id] = map[string][]byte{}
+		source.EachState(func(key string, value []byte) { values[id][key] = value })
+		err := source.Err()
+		if source.Rollback(); err != nil {
+			return err
+		}
+	}
+	for id, state := range values {
+		txn := s.repo.Worker(id).Begin()
 		txn.EachState(func(key string, _ []byte) { txn.SetState(key, nil); changed = true })
-		if inherits {
-			source := s.repo.Worker(from).Begin()
-			source.EachState(func(key string, value []byte) { txn.SetState(key, value); changed = true })
-			txn.Abort(source.Commit())
+		for key, value := range state {
+			txn.SetState(key, value)
+			changed = true
 		}
 		if err := txn.Commit(); err != nil {
 			txn.Rollback()
 			return err
 		}
-		if changed {
-			if err := s.repo.Sync(); err != nil {
-				return err
-			}
-		}
 	}
-	return nil
+	if !changed {
+		return nil
+	}
+	return s.repo.Sync()
+}
+
+// ClearState makes a processor forget all that it remembers. In a cluster that is an edition, so that it reaches nodes that are away too.
+func (s *Service) ClearState(user, id string) error {
+	if s.options.Cluster == nil {
+		return s.engine.Aside(id, func() error { return s.replaceStates(map[string]string{id: noState}) })
+	}
+	_, err := s.Edit(user, func(d *Draft) error { d.MoveState(noState, id); return nil })
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"penstock/internal/durable"
 	"penstock/internal/flow"
@@ -17,7 +18,9 @@ import (
 // Edition is one version of a cluster's flow, with all that another node needs to follow.
 type Edition struct {
 	Number int64
-	User   string
+	// Mark tells apart editions that got the same number, after the cluster had lost one.
+	Mark string
+	User string
 	// Files are by their path from the directory of the flow's own, which is MainFile.
 	Files     map[string][]byte
 	Revisions map[string]int64
@@ -38,7 +41,7 @@ type Carry struct {
 const MainFile = "flow.yaml"
 
 // carriedKept is how many moves a node may miss. After that, FlowFiles stay in their old queue, which is reported.
-const carriedKept = 1000
+const carriedKept = 5000
 
 // ErrOvertaken says that another node has changed the flow first.
 var ErrOvertaken = Refuse("The flow has just been changed on another node; try again.")
@@ -47,7 +50,7 @@ var ErrOvertaken = Refuse("The flow has just been changed on another node; try a
 type Cluster interface {
 	// ID tells the cluster from others.
 	ID() string
-	// Later returns the cluster's edition if it comes after the one with that number, or else nil.
+	// Later returns the cluster's edition unless that is the one that this node runs under that number, and then nil.
 	Later(number int64) (*Edition, error)
 	// Publish makes an edition the cluster's, if it follows that directly.
 	Publish(*Edition, Proposal) error
@@ -60,20 +63,23 @@ type Proposal struct {
 	Before, Next *Snapshot
 	// Abandons reports whether FlowFiles in a queue would be left behind. It may be nil.
 	Abandons func(repo.QueueID) bool
-	// Fresh lists the new processors that do not go on from a state under their id.
+	// Fresh lists the processors that do not go on from a state under their id.
 	Fresh []string
 }
 
 // FirstEdition reads a flow file, to seed a cluster with.
-func FirstEdition(path string, number int64) (*Edition, error) {
-	model, problems, _, err := readFirst(path)
+func FirstEdition(options Options) (*Edition, error) {
+	path := options.Path
+	model, problems, missing, err := readFirst(path)
 	if err != nil {
 		return nil, err
+	} else if missing && options.Strict {
+		return nil, fmt.Errorf("the cluster has no flow yet, and there is no file %s to give it one", path)
 	} else if len(problems) > 0 {
 		return nil, &Unusable{path, problems}
 	}
 	files, err := relativeFiles(path, model.Sources)
-	return &Edition{Number: number, User: FileUser, Files: files}, err
+	return &Edition{Number: time.Now().Unix(), User: FileUser, Files: files}, err
 }
 
 func relativeFiles(main string, sources map[string][]byte) (map[string][]byte, error) {
@@ -132,24 +138,29 @@ func (s *Service) share(user string, d *Draft, next *Snapshot, abandons func(rep
 	if s.options.Cluster == nil {
 		return nil
 	}
-	e := &Edition{Number: next.Number, User: user, Secrets: d.secrets, Revisions: map[string]int64{}, Carried: slices.Clone(s.edition.Carried)}
+	e := &Edition{Number: next.Number, User: user, Secrets: d.secrets, Revisions: map[string]int64{}}
+	e.Carried = slices.Clone(s.edition.Carried[max(0, len(s.edition.Carried)-carriedKept):])
 	if e.Files, err = relativeFiles(s.options.Path, next.Flow.Sources); err != nil {
 		return err
 	}
 	compare(d.Before, next, s.options.Registry)
 	proposal := Proposal{Before: d.Before, Next: next, Abandons: abandons}
 	for _, item := range next.Items {
-		if e.Revisions[item.UUID] = item.Revision; item.Kind == Processor && !d.Before.hasNode(item.Path) && d.states[item.Path] != item.Path {
-			proposal.Fresh = append(proposal.Fresh, item.Path)
-		}
+		e.Revisions[item.UUID] = item.Revision
 	}
 	for _, move := range d.queues {
 		e.Carried = append(e.Carried, Carry{Number: e.Number, From: move.from, To: move.to})
 	}
-	for to, from := range d.states {
+	// A node that misses a processor's deletion must learn that the one under its id is another.
+	for to, from := range d.renewed(next) {
+		proposal.Fresh = append(proposal.Fresh, to)
 		e.Carried = append(e.Carried, Carry{e.Number, repo.RetryQueue(from), repo.RetryQueue(to), true})
 	}
-	e.Carried = e.Carried[max(0, len(e.Carried)-carriedKept):]
+	for id, from := range d.states {
+		if from == id {
+			e.Carried = append(e.Carried, Carry{e.Number, repo.RetryQueue(id), repo.RetryQueue(id), true})
+		}
+	}
 	if err := s.options.Cluster.Publish(e, proposal); err != nil {
 		return err
 	}
@@ -195,7 +206,7 @@ func (s *Service) catchUp() error {
 		}
 	}
 	d.secrets, next.Number, next.revisions = maps.Clone(e.Secrets), e.Number, e.Revisions
-	err = s.engine.AsideAll(ends, func() error {
+	err = s.engine.AsideAll(append(ends, d.stateEnds()...), func() error {
 		return s.commit(d, next, func() error {
 			return errors.Join(s.overwrite(model.Sources, d.Before.Flow.Sources), s.keep(e))
 		})

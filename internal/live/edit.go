@@ -66,7 +66,7 @@ func (s *Service) edit(user string, change func(*Draft) error) (*Snapshot, error
 	if err := change(d); err != nil {
 		return nil, err
 	}
-	if reflect.DeepEqual(d.Flow, d.Before.Flow) {
+	if reflect.DeepEqual(d.Flow, d.Before.Flow) && len(d.states) == 0 {
 		return d.Before, nil
 	}
 	files, next, err := s.prepare(d)
@@ -79,7 +79,7 @@ func (s *Service) edit(user string, change func(*Draft) error) (*Snapshot, error
 		return nil, err
 	}
 	// Those who could fill such a queue, or hold FlowFiles of it, rest meanwhile.
-	var ends []string
+	ends := d.stateEnds()
 	for _, id := range lost {
 		ends = append(ends, id.From, id.To)
 	}
@@ -151,7 +151,7 @@ func (s *Service) commit(d *Draft, next *Snapshot, save func() error) error {
 	if err := s.vault.Put(d.secrets); err != nil {
 		return err
 	}
-	if err := s.seedState(d, next); err != nil {
+	if err := s.replaceStates(d.renewed(next)); err != nil {
 		return err
 	}
 	if err := save(); err != nil {

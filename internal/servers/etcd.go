@@ -1,6 +1,8 @@
 package servers
 
 import (
+	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 )
@@ -38,6 +40,23 @@ func (e *Etcd) launch() error {
 		logFile: e.path("etcd.log"), readyLine: "serving insecure client requests",
 	}}
 	return e.Restart()
+}
+
+// Replace kills etcd and starts it again with the data that Save returned, or with none.
+func (e *Etcd) Replace(saved string) error {
+	e.Kill()
+	err := os.RemoveAll(e.path("data"))
+	if err == nil && saved != "" {
+		err = os.Rename(saved, e.path("data"))
+	}
+	return errors.Join(err, e.Restart())
+}
+
+// Save makes a backup, while etcd is paused.
+func (e *Etcd) Save() (saved string, err error) {
+	e.Pause()
+	defer e.Resume()
+	return e.path("saved"), os.CopyFS(e.path("saved"), os.DirFS(e.path("data")))
 }
 
 // Control returns an etcdctl command.
