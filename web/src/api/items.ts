@@ -56,6 +56,8 @@ export function worded({ property, message }: Problem) {
   const unrouted = /^relationship (.*) has no route;/.exec(message)?.[1];
   if (unrouted) return `Connect ${unrouted}, or drop it under Routes`;
   if (/^output port .* has no route;/.test(message)) return 'Connect it onwards, in the group around this one';
+  const missing = /^is a placeholder and cannot start: (.*); replace it/s.exec(message)?.[1];
+  if (missing) return `${missing}. Replace or disable this placeholder`;
   const text = message.replace(/, or remove its state$/, '').replace(/^(\S+: is required): .*/s, '$1');
   return property ? `${property}: ${text.replace(/^\S+: /, '')}`.replace(/: is required$/, ' is required') : text;
 }

@@ -165,8 +165,8 @@ export const loosePositions = () => positionsOf(useBoard.getState().nodes.filter
 
 export function tidyPositions() {
   const { nodes, edges } = useBoard.getState();
-  const solid = nodes.filter((node) => node.type !== 'label');
-  return layOut(new Map(solid.map((node) => [node.id, boxOf(node)])), linksOf(edges), bounds(solid.map(boxOf)));
+  const labelsLast = nodes.toSorted((a, b) => Number(a.type === 'label') - Number(b.type === 'label'));
+  return layOut(new Map(labelsLast.map((node) => [node.id, boxOf(node)])), linksOf(edges), bounds(nodes.map(boxOf)));
 }
 
 export const itemsOn = (board: Board): Item[] => [...board.nodes, ...board.edges].flatMap((part) => part.data?.item ?? []);

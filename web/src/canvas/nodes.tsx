@@ -18,9 +18,12 @@ import { TypeIcon } from './TypeIcon';
 /** From afar only names can be read, and leaving out the rest keeps a large flow quick. */
 export const useFar = () => useViewportStore((view) => view.transform[2] < 0.35);
 
+/** Only the hue of a colour is kept, so that NiFi's pale ones show, and text is legible on any, in both themes. */
 function tint(item: Item) {
   const colour = item.component.style?.['background-color'] ?? '';
-  return /^#[\da-f]{3,8}$/i.test(colour) ? ({ '--tint': colour } as CSSProperties) : undefined;
+  return /^#[\da-f]{3,8}$/i.test(colour)
+    ? ({ '--tint': `oklch(from ${colour} 0.66 min(c * 3, 0.17) h)` } as CSSProperties)
+    : undefined;
 }
 
 function Frame({ item, shape, children }: { item: Item; shape: string; children: ReactNode }) {
