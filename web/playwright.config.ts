@@ -8,7 +8,7 @@ const chromium =
 export default defineConfig({
   testDir: 'e2e',
   fullyParallel: true,
-  workers: 1,
+  workers: 2,
   forbidOnly: true,
   timeout: 120_000,
   expect: { timeout: 20_000 },

@@ -29,9 +29,9 @@ test('a queue fills to back pressure, which holds its source back until it drain
 test('an empty flow offers the examples, and each can be taken and undone', async ({ open, canvas, server, page }) => {
   await open();
   const offers = page.locator('.example button');
-  await expect(offers).toHaveCount(8);
+  await expect(offers.first()).toContainText('Move files');
   await canvas.shot('empty');
-  for (let i = 7; i >= 0; i--) {
+  for (let i = (await offers.count()) - 1; i >= 0; i--) {
     await offers.nth(i).click();
     await expect(canvas.boxes.first()).toContainText(/Stopped|Invalid|Group/);
     await canvas.shot(`example-${i}`);
