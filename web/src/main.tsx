@@ -1,8 +1,10 @@
 import '@xyflow/react/base.css';
 import './ui/theme.css';
 import './ui/ui.css';
+import './ui/containers.css';
 import './shell/shell.css';
 import './canvas/canvas.css';
+import './canvas/boxes.css';
 import './forms/forms.css';
 
 import { QueryClientProvider } from '@tanstack/react-query';
