@@ -6,6 +6,7 @@ import './shell/shell.css';
 import './canvas/canvas.css';
 import './canvas/boxes.css';
 import './forms/forms.css';
+import './inspect/inspect.css';
 
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';

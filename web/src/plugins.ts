@@ -4,8 +4,12 @@ import type { ComponentType } from 'react';
 import type { Item } from './api/items';
 import type { GroupFlow } from './api/types';
 import type { Command } from './canvas/commands';
+import { cluster } from './cluster/plugin';
 import type { Draft } from './forms/draft';
+import { inspecting } from './inspect/plugin';
 import type { Right } from './shell/session';
+import { versions } from './versions/plugin';
+import { workbench } from './workbench/plugin';
 
 /** A tab in an item's panel. `go({ item, tab: name })` opens it. */
 export interface ItemTab {
@@ -33,7 +37,7 @@ export interface PropertySlot {
   Content: ComponentType<{ draft: Draft }>;
 }
 
-interface Plugins {
+export interface Plugins {
   tabs: ItemTab[];
   views: View[];
   commands: Command[];
@@ -42,4 +46,12 @@ interface Plugins {
   groupMarks: ComponentType<{ group: GroupFlow }>[];
 }
 
-export const plugins: Plugins = { tabs: [], views: [], commands: [], propertySlots: [], groupMarks: [] };
+const features = [inspecting, workbench, versions, cluster];
+
+export const plugins: Plugins = {
+  tabs: features.flatMap((f) => f.tabs ?? []),
+  views: features.flatMap((f) => f.views ?? []),
+  commands: features.flatMap((f) => f.commands ?? []),
+  propertySlots: features.flatMap((f) => f.propertySlots ?? []),
+  groupMarks: features.flatMap((f) => f.groupMarks ?? []),
+};

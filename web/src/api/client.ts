@@ -17,12 +17,18 @@ export const queries = new QueryClient({
 });
 
 /** Sends a request, with the body as JSON unless it is a form or a file. A refusal is thrown as an ApiError. */
-export async function request(method: string, path: string, body?: unknown, signal?: AbortSignal) {
+export async function request(
+  method: string,
+  path: string,
+  body?: unknown,
+  signal?: AbortSignal,
+  headers?: Record<string, string>,
+) {
   const raw = body === undefined || body instanceof FormData || body instanceof URLSearchParams || body instanceof Blob;
   const response = await fetch(apiUrl(path), {
     method,
     signal,
-    ...(raw ? { body } : { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } }),
+    ...(raw ? { body, headers } : { body: JSON.stringify(body), headers: { ...headers, 'Content-Type': 'application/json' } }),
   }).catch((error: unknown) => {
     throw signal?.aborted ? error : new ApiError(0, 'Penstock cannot be reached.');
   });

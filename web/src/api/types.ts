@@ -1,5 +1,7 @@
 /** The parts of the API's replies that the canvas reads. GET nifi-api/openapi.json has all of them. */
 
+import type { Standing } from '../versions/api';
+
 export interface Position {
   x: number;
   y: number;
@@ -65,7 +67,7 @@ export interface Processor extends Component {
   inputRequirement?: string;
   supportsParallelProcessing?: boolean;
   relationships?: Relationship[];
-  config?: Properties;
+  config?: Properties & { executionNode?: 'ALL' | 'PRIMARY' };
 }
 
 export interface Service extends Component, Properties {
@@ -86,9 +88,11 @@ export interface Connection extends Component {
   destination: End;
   selectedRelationships?: string[];
   availableRelationships?: string[];
+  loadBalanceStrategy?: string;
 }
 
 export interface Group extends Component {
+  versionControlInformation?: Standing;
   ownParameters?: { id: string };
   parameterContext?: { id: string };
 }

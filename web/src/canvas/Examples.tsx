@@ -1,11 +1,15 @@
+import { Upload } from 'lucide-react';
 import { api, apiUrl, useConstant } from '../api/client';
 import { itemsOf } from '../api/items';
 import type { Contents } from '../api/types';
 import { removal } from '../edit/edits';
 import { inTurn, record } from '../edit/history';
 import { may } from '../shell/session';
+import { Button } from '../ui/Button';
+import { openDialog } from '../ui/Dialog';
 import { Prose } from '../ui/Text';
 import { attempt, toast } from '../ui/toast';
+import { UploadDialog } from '../versions/Transfer';
 import { choose } from './actions';
 import { fit } from './viewport';
 
@@ -47,6 +51,13 @@ export function Examples({ groupId, inRoot }: { groupId: string; inRoot: boolean
             ? `Drag a processor from the left${offering ? ', or start from an example' : ''}.`
             : 'An admin can add processors.'}
         </p>
+        {may('edit') && (
+          <div>
+            <Button icon={Upload} onClick={() => openDialog(<UploadDialog groupId={groupId} />)}>
+              Upload a NiFi flow…
+            </Button>
+          </div>
+        )}
         <div className="examples">
           {offering &&
             data?.examples.map((example) => (

@@ -2,6 +2,7 @@ import { BaseEdge, EdgeLabelRenderer, type EdgeProps } from '@xyflow/react';
 import { memo } from 'react';
 import { nameOf } from '../api/items';
 import { useStatus } from '../api/live';
+import { BalanceMark } from '../cluster/settings';
 import { bytes, count, shortCount } from '../ui/format';
 import { captionOf, type ItemEdge } from './boardState';
 import { useFar } from './nodes';
@@ -38,9 +39,15 @@ function QueueEdge({ id, data, selected }: EdgeProps<ItemEdge>) {
             transform: `translate(-50%, -50%) translate(${drawing.label.x}px, ${drawing.label.y}px)`,
           }}
         >
-          {caption && <div className="cut">{caption}</div>}
+          {caption && (
+            <div className="cut">
+              <BalanceMark item={item} />
+              {caption}
+            </div>
+          )}
           {(queued > 0 || !caption) && (
             <div className="cut queue-count">
+              {!caption && <BalanceMark item={item} />}
               {queued ? (
                 <>
                   <b>{shortCount(queued)}</b> · {full ? 'full' : bytes(bytesQueued)}

@@ -33,7 +33,7 @@ function redraw() {
 }
 
 /** Saves an automatic layout before something is placed relative to it. */
-async function pin() {
+export async function pin() {
   const loose = loosePositions();
   if (Object.keys(loose).length) await inTurn(() => edits.savePositions(loose));
 }

@@ -4,6 +4,7 @@ import { memo, type CSSProperties, type ReactNode } from 'react';
 import { nameOf, problemsOf, type Item } from '../api/items';
 import { useLive, useStatus } from '../api/live';
 import type { Status } from '../api/types';
+import { PrimaryMark } from '../cluster/settings';
 import { change } from '../edit/edits';
 import { fieldsOf } from '../edit/fields';
 import { useDrafts } from '../forms/draft';
@@ -11,6 +12,7 @@ import { may } from '../shell/session';
 import { rate, shortCount } from '../ui/format';
 import { Badge } from '../ui/Text';
 import { attempt } from '../ui/toast';
+import { VersionBadge } from '../versions/VersionMark';
 import type { ItemNode } from './boardState';
 import { StateCounts, StateMark, stateOf } from './StateMark';
 import { TypeIcon } from './TypeIcon';
@@ -136,6 +138,7 @@ function ProcessorBox({ data: { item } }: NodeProps<ItemNode<'processor'>>) {
     <Frame item={item} shape="card">
       <Heading item={item} icon={<TypeIcon type={type} />}>
         <span className="cut grow">{type}</span>
+        <PrimaryMark item={item} />
         <StateMark item={item} />
       </Heading>
       <Figures item={item} />
@@ -156,6 +159,7 @@ function GroupBox({ data: { item } }: NodeProps<ItemNode<'group'>>) {
         }
       >
         <span className="cut grow">Group</span>
+        <VersionBadge of={item.component.versionControlInformation} brief />
         <StateCounts of={status} />
       </Heading>
       <Figures item={item} />

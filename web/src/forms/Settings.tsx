@@ -2,6 +2,7 @@ import { useConstant } from '../api/client';
 import type { Item } from '../api/items';
 import type { Relationship } from '../api/types';
 import { toggled } from '../canvas/ConnectDialog';
+import { Balance, Execution } from '../cluster/settings';
 import { Checkbox, Field, Select } from '../ui/Field';
 import { Badge, Prose } from '../ui/Text';
 import type { Draft } from './draft';
@@ -91,6 +92,7 @@ function Schedule({ draft, item }: { draft: Draft; item: Item<'processor'> }) {
         )}
       </Field>
       <DraftText draft={draft} field="config.schedulingPeriod" label="Run schedule" help={help} />
+      <Execution draft={draft} />
       {item.component.supportsParallelProcessing && (
         <DraftNumber
           draft={draft}
@@ -168,6 +170,7 @@ function Queue({ draft, item }: { draft: Draft; item: Item<'connection'> }) {
         label="Expiry"
         help="A FlowFile of this age is dropped. With `0 sec` none is."
       />
+      <Balance draft={draft} />
     </>
   );
 }

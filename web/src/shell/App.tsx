@@ -3,6 +3,7 @@ import { ApiError } from '../api/client';
 import { trail, useGroupFlow } from '../api/items';
 import { follow, useLive } from '../api/live';
 import { Canvas } from '../canvas/Canvas';
+import { Orphans } from '../inspect/Parked';
 import { plugins } from '../plugins';
 import { Button } from '../ui/Button';
 import { Dialogs } from '../ui/Dialog';
@@ -67,6 +68,7 @@ function Workspace({ user }: { user: User }) {
       <TopBar user={user} group={data} />
       <div className="banners">
         <Banners />
+        <Orphans />
       </div>
       <div className="columns">
         <Suspense fallback={<Empty>Loading…</Empty>}>

@@ -38,7 +38,11 @@ function Totals() {
           {shortCount(totals.flowFilesQueued)} queued · {bytes(totals.bytesQueued ?? 0)}
         </Badge>
       )}
-      {!!totals.flowFilesParked && <Badge tone="bad">{shortCount(totals.flowFilesParked)} parked</Badge>}
+      {!!totals.flowFilesParked && (
+        <button type="button" className="badge bad" title="Show them" onClick={() => go({ view: 'Parked' })}>
+          {shortCount(totals.flowFilesParked)} parked
+        </button>
+      )}
     </div>
   );
 }
