@@ -101,6 +101,13 @@ func newCluster() *cobra.Command {
 	return command
 }
 
+// noteNode is for the commands that work on one data directory.
+func noteNode(command *cobra.Command, data string) {
+	if cluster.IsMember(data) {
+		fmt.Fprintln(command.ErrOrStderr(), "This covers only one node of a cluster. The canvas and the API cover them all.")
+	}
+}
+
 func said(out io.Writer, err error, format string, args ...any) error {
 	if err == nil {
 		fmt.Fprintf(out, format+"\n", args...)

@@ -56,6 +56,7 @@ that was given that name. Each step starts with the id of its event.`,
 			}
 			request.Which = strings.Join(args, "")
 			_, request.Zone = time.Now().Zone()
+			noteNode(command, data)
 			if err := lineageOf.Once(command.Context(), data, request, command.OutOrStdout()); err != nil {
 				return unusable(err)
 			}

@@ -73,6 +73,7 @@ func (c *provenanceCommand) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	noteNode(command, c.data)
 	client, err := control.Connect(command.Context(), c.data)
 	if err != nil {
 		return unusable(err)

@@ -52,6 +52,7 @@ func newQueue() *cobra.Command {
 			return errors.New("WHICH is empty; name a queue, a processor or a uuid")
 		}
 		c.Action, c.Which = command.Name(), strings.Join(args, "")
+		noteNode(command, data)
 		if err := queueAction.Once(command.Context(), data, c, command.OutOrStdout()); err != nil {
 			return unusable(err)
 		}

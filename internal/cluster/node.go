@@ -64,12 +64,18 @@ type membership struct {
 	Edition  *live.Edition
 }
 
-const membershipFile = "membership.json"
+const folder, membershipFile = "cluster", "membership.json"
+
+// IsMember reports whether a data directory is that of a node.
+func IsMember(dataDir string) bool {
+	_, err := os.Stat(filepath.Join(dataDir, folder, membershipFile))
+	return err == nil
+}
 
 // Open opens the flow as the cluster has it. The flow file of options only seeds an empty cluster.
 // A node that has been a member starts even if etcd does not answer; another waits for it.
 func Open(ctx context.Context, options Options, flow live.Options) (_ *Node, err error) {
-	n := &Node{options: options, dir: filepath.Join(flow.DataDir, "cluster"), log: cmp.Or(flow.Log, slog.New(slog.DiscardHandler)), renewed: signal()}
+	n := &Node{options: options, dir: filepath.Join(flow.DataDir, folder), log: cmp.Or(flow.Log, slog.New(slog.DiscardHandler)), renewed: signal()}
 	n.trouble.log = n.log
 	n.members.Store(&[]Member{})
 	if _, err := options.config(); err != nil {

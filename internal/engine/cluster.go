@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"penstock/component"
@@ -20,6 +21,16 @@ const (
 
 // EndOf is the id by which provenance knows the Sender or the Receiver of a balanced queue.
 func EndOf(queue repo.QueueID, role string) string { return queue.String() + " (" + role + ")" }
+
+// RoleOf is the role in an id that EndOf has made, and empty for any other.
+func RoleOf(id string) string {
+	for _, role := range []string{Sender, Receiver} {
+		if strings.HasSuffix(id, " ("+role+")") {
+			return role
+		}
+	}
+	return ""
+}
 
 // cutLinks puts a sender at the end of each balanced connection. Its receiver feeds the destination's own queue,
 // which is read whatever becomes of the connection. Loops have been found by then.

@@ -43,7 +43,8 @@ type Life struct {
 	More   [2]bool
 	Cursor [2]int64
 
-	followed [2]bool
+	// Followed says in which directions its relatives were looked for.
+	Followed [2]bool
 }
 
 // Lineage is some FlowFiles with their ancestors or descendants.
@@ -63,20 +64,45 @@ func Trace(h *repo.History, id component.ID, bounds Bounds) (*Lineage, error) {
 	if err != nil {
 		return nil, err
 	}
-	generations := [2][]*Life{{subject}, {subject}}
+	return l, cmp.Or(l.grow([2][]*Life{{subject}, {subject}}), l.known())
+}
+
+// Resume goes on with a lineage from other nodes, by at most bounds.FlowFiles: up from FlowFiles that
+// were sent from here, and down from those that were sent from there.
+func Resume(h *repo.History, from [2][]component.ID, bounds Bounds) (*Lineage, error) {
+	l := &Lineage{h: h, bounds: bounds, byID: map[component.ID]*Life{}}
+	var generations [2][]*Life
+	for direction, ids := range from {
+		for _, id := range ids {
+			birth, err := Birth(h, id)
+			if err == nil && (birth != nil) == (Direction(direction) == Up) {
+				var life *Life
+				life, err = l.life(id)
+				generations[direction] = append(generations[direction], life)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	l.bounds.FlowFiles += len(l.Lives)
+	return l, l.grow(generations)
+}
+
+func (l *Lineage) grow(generations [2][]*Life) error {
 	for len(generations[Up])+len(generations[Down]) > 0 {
 		for direction, lives := range generations {
 			generations[direction] = nil
 			for _, life := range lives {
 				found, err := l.follow(life, Direction(direction), 0)
 				if err != nil {
-					return nil, err
+					return err
 				}
 				generations[direction] = append(generations[direction], found...)
 			}
 		}
 	}
-	return l, l.known()
+	return nil
 }
 
 // Expand finds one generation of a FlowFile's relatives: those after a Life.Cursor, or from the first with zero.
@@ -126,10 +152,10 @@ var kinship = [2]struct{ theirRole, ownRole repo.Role }{
 
 // follow adds the relatives of life in a direction, and returns them.
 func (l *Lineage) follow(life *Life, direction Direction, cursor int64) (found []*Life, _ error) {
-	if life.followed[direction] {
+	if life.Followed[direction] {
 		return nil, nil
 	}
-	life.followed[direction], life.Cursor[direction] = true, cursor
+	life.Followed[direction], life.Cursor[direction] = true, cursor
 	var ids []component.ID
 	room := l.bounds.FlowFiles - len(l.Lives)
 	admit := func(id component.ID) bool {

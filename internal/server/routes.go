@@ -24,17 +24,18 @@ func (s *Server) allRoutes() []rest.Route {
 	}
 	versions := versioning.New(s.live)
 	members := nodes.New(s.live, s.node)
+	finder := inspect.NewFinder(s.live, members)
 	routes := slices.Concat(
 		members.Routes(),
 		s.loginRoutes(),
 		s.historyRoutes(),
 		status.Routes(reporter),
-		tryout.Routes(s.live),
+		tryout.Routes(s.live, finder),
 		versions.Routes(),
 		transfer.Routes(s.live),
 		starter.Routes(s.live),
 		editing.Routes(s.live, reporter, versions, members),
-		inspect.Routes(s.live),
+		inspect.Routes(s.live, members, finder),
 	)
 	return rest.WithOpenAPI(routes, status.NiFiVersion)
 }

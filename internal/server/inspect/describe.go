@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"encoding/base64"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
 	"penstock/component"
+	"penstock/internal/engine"
 	"penstock/internal/lang/units"
 	"penstock/internal/live"
 	"penstock/internal/provenance"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/repo"
 )
@@ -19,8 +22,8 @@ import (
 const mostParents = 100
 
 type (
-	// origin is a component that the flow may no longer have.
-	origin struct {
+	// Origin is a component that the flow may no longer have.
+	Origin struct {
 		ComponentID   string `json:"componentId"`
 		ComponentName string `json:"componentName"`
 		ComponentType string `json:"componentType,omitempty"`
@@ -32,7 +35,8 @@ type (
 		EventType      string `json:"eventType"`
 		EventTime      string `json:"eventTime"`
 		EventTimestamp string `json:"eventTimestamp"`
-		origin
+		Origin
+		nodes.Home
 		FlowFileUUID    string   `json:"flowFileUuid"`
 		FileSize        string   `json:"fileSize"`
 		FileSizeBytes   int64    `json:"fileSizeBytes"`
@@ -45,10 +49,10 @@ type (
 		// NiFi lacks these two. Ended says that the FlowFile left the flow here.
 		Filename string `json:"filename,omitempty"`
 		Ended    bool   `json:"ended"`
-		*eventDetails
+		*EventDetails
 	}
-	// eventDetails is what a summary lacks.
-	eventDetails struct {
+	// EventDetails is what a summary lacks.
+	EventDetails struct {
 		Attributes        []attribute `json:"attributes"`
 		InputAvailable    bool        `json:"inputContentAvailable"`
 		InputSize         string      `json:"inputContentClaimFileSize,omitempty"`
@@ -70,24 +74,36 @@ type (
 	}
 )
 
-func originOf(now *live.Snapshot, path string) origin {
-	item := now.ByPath(path)
-	if item == nil || item.Node == nil {
-		return origin{ComponentID: live.UUIDOf(live.Processor, path), ComponentName: path}
+const connectionType = "Connection"
+
+func originOf(now *live.Snapshot, path string) Origin {
+	if item := now.ByPath(path); item != nil && item.Node != nil {
+		return Origin{item.UUID, item.Name(), item.Node.Spec.Type, item.Parent.UUID}
 	}
-	return origin{item.UUID, item.Name(), item.Node.Spec.Type, item.Parent.UUID}
+	if role := engine.RoleOf(path); role != "" {
+		for _, item := range now.Items {
+			for _, q := range item.Queues {
+				if strings.HasPrefix(path, q.From) && engine.EndOf(q, role) == path {
+					name := cmp.Or(item.Name(), item.From.Name()+" to "+item.To.Name())
+					return Origin{item.UUID, name + " (" + role + ")", connectionType, item.Parent.UUID}
+				}
+			}
+		}
+	}
+	return Origin{ComponentID: live.UUIDOf(live.Processor, path), ComponentName: path}
 }
 
 // describer tells a user as much of events as that user may know.
 type describer struct {
 	now     *live.Snapshot
 	history *repo.History
+	here    nodes.Home
 	// readsData is needed for details too, as they name files and quote errors.
 	readsData bool
 }
 
 func (s inspector) describer(r *rest.Request, h *repo.History) describer {
-	return describer{s.Now(), h, r.User.May(rest.ReadData)}
+	return describer{s.Now(), h, s.nodes.Here(), r.User.May(rest.ReadData)}
 }
 
 // kin returns the parent and the child that an event names.
@@ -109,7 +125,7 @@ func (d describer) summary(e *repo.Event) provenanceEvent {
 	f := &e.File
 	out := provenanceEvent{
 		ID: strconv.FormatInt(e.ID, 10), EventID: e.ID, EventType: f.Event.Kind.String(), EventTime: timestamp(e.Time),
-		EventTimestamp: e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), origin: originOf(d.now, e.Component), FlowFileUUID: f.ID.String(),
+		EventTimestamp: e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), Origin: originOf(d.now, e.Component), Home: d.here, FlowFileUUID: f.ID.String(),
 		FileSize: units.FormatSize(f.Content.Size), FileSizeBytes: f.Content.Size, LineageDuration: max(0, e.Time.Sub(time.UnixMilli(f.Born)).Milliseconds()),
 		Relationship: e.Relationship, Ended: e.Ended,
 	}
@@ -128,7 +144,7 @@ func (d describer) summary(e *repo.Event) provenanceEvent {
 func (d describer) whole(e *repo.Event) (provenanceEvent, error) {
 	out, size := d.summary(e), e.File.Content.Size
 	input, err := provenance.Input(d.history, e)
-	out.eventDetails = &eventDetails{Attributes: d.attributes(input, e), OutputAvailable: d.kept(e), OutputSize: out.FileSize, OutputSizeBytes: size}
+	out.EventDetails = &EventDetails{Attributes: d.attributes(input, e), OutputAvailable: d.kept(e), OutputSize: out.FileSize, OutputSizeBytes: size}
 	if input != nil {
 		before := input.File.Content
 		out.InputAvailable, out.InputSize, out.InputSizeBytes = d.kept(input), units.FormatSize(before.Size), &before.Size

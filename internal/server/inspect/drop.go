@@ -9,6 +9,7 @@ import (
 	"penstock/internal/lang/units"
 	"penstock/internal/live"
 	"penstock/internal/queues"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/repo"
 )
@@ -20,6 +21,7 @@ type (
 	dropRequest struct {
 		Progress
 		State         string `json:"state"`
+		FailureReason string `json:"failureReason,omitempty"`
 		LastUpdated   string `json:"lastUpdated"`
 		Original      string `json:"original"`
 		OriginalCount int64  `json:"originalCount"`
@@ -31,6 +33,8 @@ type (
 		CurrentCount  int64  `json:"currentCount"`
 		CurrentSize   int64  `json:"currentSize"`
 	}
+	// emptied is one node's part of a dropRequest.
+	emptied struct{ Original, Dropped, Current queueSize }
 )
 
 func (s queueSize) String() string { return fmt.Sprintf("%d / %s", s.Count, units.FormatSize(s.Bytes)) }
@@ -38,28 +42,42 @@ func (s queueSize) String() string { return fmt.Sprintf("%d / %s", s.Count, unit
 func (s inspector) dropRoutes() []rest.Route {
 	const ofQueue, ofGroup = "/flowfile-queues/{id}/drop-requests", "/process-groups/{id}/empty-all-connections-requests"
 	var drops answers[dropRequestEntity]
-	dropping := func(find func(*rest.Request) ([]*repo.Queue, error)) func(*rest.Request, *rest.None) (*dropRequestEntity, error) {
-		return func(r *rest.Request, _ *rest.None) (*dropRequestEntity, error) {
+	dropping := func(path, summary string, find func(*rest.Request) ([]*repo.Queue, error)) rest.Route {
+		return nodes.Each(s.nodes, "POST "+path, rest.Operate, summary, func(r *rest.Request, _ *rest.None) (part emptied, _ error) {
 			among, err := find(r)
 			if err != nil {
-				return nil, err
+				return part, err
 			}
-			original := sizeOf(among)
-			dropped, err := s.drop(r, among, nil)
-			if err != nil {
-				return nil, err
-			}
-			current, progress := sizeOf(among), finished(r)
-			return drops.keep(r, progress, &dropRequestEntity{dropRequest{
-				progress, completed, clock(time.Now()), original.String(), original.Count, original.Bytes,
-				dropped.String(), dropped.Count, dropped.Bytes, current.String(), current.Count, current.Bytes,
-			}}), nil
-		}
+			part.Original = sizeOf(among)
+			part.Dropped, err = s.drop(r, among, nil)
+			part.Current = sizeOf(among)
+			return part, err
+		}, func(r *rest.Request, _ *rest.None, parts nodes.Replies[emptied]) (*dropRequestEntity, error) {
+			among, _ := find(r) // an orphaned queue may be unknown here
+			request := s.mergeDrops(r, parts, s.inKafka(r, among))
+			return drops.keep(r, request.Progress, &dropRequestEntity{request}), nil
+		})
 	}
-	return slices.Concat(drops.routes(ofQueue, rest.Operate, "a drop request"), drops.routes(ofGroup, rest.Operate, "a drop request"), []rest.Route{
-		rest.JSON("POST "+ofQueue, rest.Operate, "Empty a queue", dropping(func(r *rest.Request) ([]*repo.Queue, error) { return s.queuesNamed(r.PathValue("id")) })),
-		rest.JSON("POST "+ofGroup, rest.Operate, "Empty the queues in a group and in those inside it", dropping(s.queuesOfGroup)).WithQuery("includeParked"),
+	return slices.Concat(drops.routes(s.finder, ofQueue, rest.Operate, "a drop request"), drops.routes(s.finder, ofGroup, rest.Operate, "a drop request"), []rest.Route{
+		dropping(ofQueue, "Empty a queue", func(r *rest.Request) ([]*repo.Queue, error) { return s.queuesNamed(r.PathValue("id")) }),
+		dropping(ofGroup, "Empty the queues in a group and in those inside it", s.queuesOfGroup).WithQuery("includeParked"),
 	})
+}
+
+func (s inspector) mergeDrops(r *rest.Request, parts nodes.Replies[emptied], inKafka int64) dropRequest {
+	original, dropped, current := queueSize{Count: inKafka}, queueSize{}, queueSize{Count: inKafka}
+	for _, part := range parts.Values {
+		original.add(part.Original)
+		dropped.add(part.Dropped)
+		current.add(part.Current)
+	}
+	if inKafka > 0 {
+		parts.Failures = append(parts.Failures, fmt.Sprintf("%d FlowFiles wait in Kafka, where they cannot be dropped", inKafka))
+	}
+	return dropRequest{
+		s.finished(r), outcome(parts.Failures), parts.Failure(), clock(time.Now()), original.String(), original.Count, original.Bytes,
+		dropped.String(), dropped.Count, dropped.Bytes, current.String(), current.Count, current.Bytes,
+	}
 }
 
 func (s inspector) queuesOfGroup(r *rest.Request) (among []*repo.Queue, _ error) {

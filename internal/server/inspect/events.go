@@ -9,6 +9,7 @@ import (
 	"penstock/component"
 	"penstock/internal/live"
 	"penstock/internal/provenance"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/repo"
 )
@@ -23,17 +24,28 @@ type (
 	latestEvents struct {
 		ComponentID string            `json:"componentId"`
 		Events      []provenanceEvent `json:"provenanceEvents"`
+		// Errors, which NiFi lacks, names the nodes that are left out.
+		Errors []string `json:"errors,omitempty"`
 	}
 	replayRequest struct {
-		EventID int64 `json:"eventId"`
+		EventID int64  `json:"eventId"`
+		NodeID  string `json:"clusterNodeId,omitempty"`
 	}
 	replayLastRequest struct {
+		// Nodes is ALL, the default, or PRIMARY.
+		Nodes       string `json:"nodes"`
 		ComponentID string `json:"componentId"`
 	}
 	replayLastEntity struct {
 		ComponentID string        `json:"componentId"`
 		Nodes       string        `json:"nodes"`
 		Outcome     replayOutcome `json:"aggregateSnapshot"`
+		ByNode      []nodeReplay  `json:"nodeSnapshots,omitempty"`
+	}
+	nodeReplay struct {
+		NodeID  string        `json:"nodeId"`
+		Name    string        `json:"address"`
+		Outcome replayOutcome `json:"snapshot"`
 	}
 	replayOutcome struct {
 		EventAvailable     bool    `json:"eventAvailable"`
@@ -43,16 +55,21 @@ type (
 )
 
 func (s inspector) eventRoutes() []rest.Route {
+	const replayLatest = "POST /provenance-events/latest/replays"
+	place := func(r *rest.Request) nodes.Place { return nodes.Place{Event: new(eventNamed(r))} }
 	content := func(side string) rest.Route {
-		return s.contentRoute("GET /provenance-events/{id}/content/"+side, "Download the content of an event's "+side, func(r *rest.Request) (*component.FlowFile, error) {
+		return s.atNode(s.contentRoute("GET /provenance-events/{id}/content/"+side, "Download the content of an event's "+side, func(r *rest.Request) (*component.FlowFile, error) {
 			return AtEvent(r.Context(), s.Service, eventNamed(r), side == "output")
-		})
+		}), place)
 	}
 	return []rest.Route{
-		rest.JSON("GET /provenance-events/{id}", rest.View, "Get an event, with the attributes before and after it", reading(s, s.event)),
-		rest.JSON("GET /provenance-events/latest/{id}", rest.View, "Get the latest events of a component", reading(s, s.latest)).WithQuery("limit"),
-		rest.JSON("POST /provenance-events/replays", rest.Operate, "Queue an event's input again", reading(s, s.replayEvent)).Created(),
-		rest.JSON("POST /provenance-events/latest/replays", rest.Operate, "Replay the latest event of a component", reading(s, s.replayLast)),
+		s.atNode(rest.JSON("GET /provenance-events/{id}", rest.View, "Get an event, with the attributes before and after it", reading(s, s.event)), place),
+		nodes.Each(s.nodes, "GET /provenance-events/latest/{id}", rest.View, "Get the latest events of a component", reading(s, s.latest), mergeLatest).WithQuery("limit"),
+		nodes.At(s.finder, rest.JSON("POST /provenance-events/replays", rest.Operate, "Queue an event's input again", reading(s, s.replayEvent)).Created(),
+			func(_ *rest.Request, in *replayRequest) nodes.Place {
+				return nodes.Place{NodeID: in.NodeID, Event: &in.EventID}
+			}),
+		rest.JSON(replayLatest, rest.Operate, "Replay the latest event of a component", s.replayOnNodes(nodes.Offer(s.nodes, replayLatest, rest.Operate, reading(s, s.replayLast)))),
 		content("input"), content("output"),
 	}
 }
@@ -103,17 +120,26 @@ func (s inspector) doneBy(uuid string) (provenance.Query, error) {
 	}}, nil
 }
 
-func (s inspector) latest(r *rest.Request, _ *rest.None, h *repo.History) (*latestEventsEntity, error) {
+func limitOf(r *rest.Request) int {
+	limit, _ := strconv.Atoi(cmp.Or(r.URL.Query().Get("limit"), "10")) // or else it is below 1, or above any list
+	return min(limit, mostResults)
+}
+
+func (s inspector) latest(r *rest.Request, _ *rest.None, h *repo.History) (*findings, error) {
 	query, err := s.doneBy(r.PathValue("id"))
 	if err != nil {
 		return nil, err
-	}
-	limit, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("limit"), "10"))
-	if err != nil || limit < 1 {
+	} else if limitOf(r) < 1 {
 		return nil, rest.Errorf(http.StatusBadRequest, "limit takes a number from 1.")
 	}
-	events, _, err := s.describer(r, h).search(query, limit, false)
-	return &latestEventsEntity{latestEvents{r.PathValue("id"), events}}, err
+	found := &findings{}
+	found.Events, found.More, err = s.describer(r, h).search(query, limitOf(r), false)
+	return found, err
+}
+
+func mergeLatest(r *rest.Request, _ *rest.None, parts nodes.Replies[*findings]) (*latestEventsEntity, error) {
+	results := mergeFindings(parts, &searchRequest{MaxResults: limitOf(r)})
+	return &latestEventsEntity{latestEvents{r.PathValue("id"), results.Events, results.Errors}}, nil
 }
 
 func (s inspector) replay(r *rest.Request, h *repo.History, id int64) (made component.ID, _ error) {
@@ -149,20 +175,49 @@ func (s inspector) replayEvent(r *rest.Request, in *replayRequest, h *repo.Histo
 	})(r, nil)
 }
 
-func (s inspector) replayLast(r *rest.Request, in *replayLastRequest, h *repo.History) (*replayLastEntity, error) {
+func (s inspector) replayLast(r *rest.Request, in *replayLastRequest, h *repo.History) (replayOutcome, error) {
+	done := replayOutcome{EventsReplayed: []int64{}}
 	query, err := s.doneBy(in.ComponentID)
 	if err != nil {
-		return nil, err
+		return done, err
 	}
-	reply := &replayLastEntity{ComponentID: in.ComponentID, Nodes: "ALL", Outcome: replayOutcome{EventsReplayed: []int64{}}}
 	events, _, err := s.describer(r, h).search(query, 1, true)
-	if reply.Outcome.EventAvailable = len(events) > 0; err != nil || len(events) == 0 {
-		return reply, err
+	if done.EventAvailable = len(events) > 0; err != nil || len(events) == 0 {
+		return done, err
 	}
 	if _, err := s.replay(r, h, events[0].EventID); err != nil {
-		reply.Outcome.FailureExplanation = err.Error()
+		done.FailureExplanation = err.Error()
 	} else {
-		reply.Outcome.EventsReplayed = []int64{events[0].EventID}
+		done.EventsReplayed = []int64{events[0].EventID}
 	}
-	return reply, nil
+	return done, nil
+}
+
+// replayOnNodes has each node replay its own latest event, as NiFi does.
+func (s inspector) replayOnNodes(call nodes.Call[replayLastRequest, replayOutcome]) func(*rest.Request, *replayLastRequest) (*replayLastEntity, error) {
+	return func(r *rest.Request, in *replayLastRequest) (_ *replayLastEntity, err error) {
+		members := s.nodes.All()
+		if in.Nodes = cmp.Or(in.Nodes, "ALL"); in.Nodes == "PRIMARY" {
+			members, err = s.nodes.Primary()
+		} else if in.Nodes != "ALL" {
+			err = rest.Errorf(http.StatusBadRequest, "nodes takes ALL or PRIMARY.")
+		}
+		if err != nil {
+			return nil, err
+		}
+		parts, err := call.Ask(r, members, in)
+		all := &replayLastEntity{ComponentID: in.ComponentID, Nodes: in.Nodes, Outcome: replayOutcome{EventsReplayed: []int64{}}}
+		for i, part := range parts.Values {
+			all.Outcome.EventAvailable = all.Outcome.EventAvailable || part.EventAvailable
+			all.Outcome.EventsReplayed = append(all.Outcome.EventsReplayed, part.EventsReplayed...)
+			if node := parts.From[i]; node.ID != "" {
+				all.ByNode = append(all.ByNode, nodeReplay{node.ID, node.Name, part})
+			}
+			if part.FailureExplanation != "" {
+				parts.Note(i, part.FailureExplanation)
+			}
+		}
+		all.Outcome.FailureExplanation = parts.Failure()
+		return all, err
+	}
 }

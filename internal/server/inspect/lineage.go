@@ -5,9 +5,12 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"penstock/component"
+	"penstock/internal/engine"
 	"penstock/internal/provenance"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/repo"
 )
@@ -29,6 +32,8 @@ type (
 		Type    string `json:"lineageRequestType"`
 		UUID    string `json:"uuid,omitempty"`
 		EventID int64  `json:"eventId,omitempty"`
+		// NodeID is the node of EventID and After.
+		NodeID string `json:"clusterNodeId,omitempty"`
 		// After, which NiFi lacks, is a node's moreParents or moreChildren.
 		After int64 `json:"after,omitempty"`
 	}
@@ -47,11 +52,14 @@ type (
 		// Type is FLOWFILE or EVENT.
 		Type string `json:"type"`
 		moment
-		*origin
+		*Origin
+		nodes.Home
 		EventType   string   `json:"eventType,omitempty"`
 		ParentUUIDs []string `json:"parentUuids"`
 		ChildUUIDs  []string `json:"childUuids"`
+		NiFiNodeID  string   `json:"clusterNodeIdentifier,omitempty"`
 		// NiFi lacks the rest.
+		EventID      int64  `json:"eventId,omitempty"`
 		Relationship string `json:"relationship,omitempty"`
 		Ended        bool   `json:"ended,omitempty"`
 		Filename     string `json:"filename,omitempty"`
@@ -67,50 +75,107 @@ type (
 )
 
 func (s inspector) lineageRoutes() []rest.Route {
+	const path = "/provenance/lineage"
 	var lineages answers[lineageEntity]
-	return append(lineages.routes("/provenance/lineage", rest.View, "a lineage"),
-		rest.JSON("POST /provenance/lineage", rest.View, "Trace a FlowFile, or find more of its parents or children", reading(s, func(r *rest.Request, in *lineageEntity, h *repo.History) (*lineageEntity, error) {
-			found, err := in.Lineage.Request.find(h)
-			if err != nil {
+	call := nodes.Offer(s.nodes, "POST "+path, rest.View, reading(s, s.lineageHere))
+	return append(lineages.routes(s.finder, path, rest.View, "a lineage"),
+		rest.JSON("POST "+path, rest.View, "Trace a FlowFile, or find more of its parents or children", func(r *rest.Request, in *lineageEntity) (_ *lineageEntity, err error) {
+			if in.Lineage.Results, err = s.acrossNodes(r, call, in.Lineage.Request); err != nil {
 				return nil, err
 			}
-			graph := &lineageGraph{Nodes: []lineageNode{}, Links: []lineageLink{}, Errors: damage(h)}
-			for _, life := range found.Lives {
-				graph.addLife(s.describer(r, h), life)
-			}
-			in.Lineage.Progress, in.Lineage.Results = finished(r), graph
+			in.Lineage.Progress = s.finished(r)
 			return lineages.keep(r, in.Lineage.Progress, in), nil
-		})).Created(),
+		}).Created(),
 	)
 }
 
+var expansions = map[string]provenance.Direction{"PARENTS": provenance.Up, "CHILDREN": provenance.Down}
+
+func (request *lineageRequest) expands() bool {
+	_, does := expansions[request.Type]
+	return does
+}
+
+// byEvent reports whether it takes the event to tell which FlowFile is meant.
+func (request *lineageRequest) byEvent() bool {
+	return request.EventID != 0 && (request.expands() || request.UUID == "")
+}
+
 func (request *lineageRequest) find(h *repo.History) (*provenance.Lineage, error) {
-	direction, expands := map[string]provenance.Direction{"PARENTS": provenance.Up, "CHILDREN": provenance.Down}[request.Type]
-	if !expands && request.Type != "FLOWFILE" || request.UUID == "" && request.EventID == 0 {
+	if !request.expands() && request.Type != "FLOWFILE" || request.UUID == "" && request.EventID == 0 {
 		return nil, rest.Errorf(http.StatusBadRequest, "A lineage needs a lineageRequestType of FLOWFILE, PARENTS or CHILDREN, and a uuid or an eventId.")
 	}
 	id, valid := component.ParseID(request.UUID)
 	if !valid && request.UUID != "" {
 		return nil, provenance.ErrUnknown
 	}
-	if request.EventID != 0 && (expands || !valid) {
+	direction := expansions[request.Type]
+	if request.byEvent() {
 		e, err := provenance.Get(h, request.EventID)
 		if err != nil {
 			return nil, err
 		}
 		// The parents of a join are all its members, and the children of a fork all its pieces.
 		id = e.File.ID
-		if expands {
+		if request.expands() {
 			id = cmp.Or([]repo.Role{provenance.Up: repo.Merged, provenance.Down: repo.Parent}[direction].Who(&e.File), id)
 		}
 	}
-	if expands {
+	if request.expands() {
 		return provenance.Expand(h, id, direction, request.After, expansion)
 	}
 	return provenance.Trace(h, id, provenance.Usual)
 }
 
-func eventNode(e *repo.Event) string { return strconv.FormatInt(e.ID, 10) }
+func (s inspector) lineageHere(r *rest.Request, q *lineageQuestion, h *repo.History) (_ *lineagePart, err error) {
+	var found *provenance.Lineage
+	d := s.describer(r, h)
+	if q.Request == nil {
+		bounds := provenance.Usual
+		bounds.FlowFiles = q.Room
+		found, err = provenance.Resume(h, q.From, bounds)
+	} else {
+		request := *q.Request
+		if request.NodeID != "" && d.here.NodeID != "" && request.NodeID != d.here.NodeID {
+			request.After = 0
+		}
+		found, err = request.find(h)
+	}
+	if err != nil {
+		return nil, err
+	}
+	part := &lineagePart{Crossings: map[string]crossing{}}
+	for i, life := range found.Lives {
+		if part.Graph.addLife(d, life); i == 0 {
+			part.Subject = life.ID.String()
+		}
+		part.noteEnds(d, life)
+	}
+	part.Graph.Errors = damage(h)
+	return part, nil
+}
+
+// noteEnds notes where a life leads to other nodes.
+func (p *lineagePart) noteEnds(d describer, life *provenance.Life) {
+	if len(life.Events) == 0 && life.Followed[provenance.Up] {
+		p.Ends[provenance.Up] = append(p.Ends[provenance.Up], life.ID)
+	}
+	for i := range life.Events {
+		e := &life.Events[i]
+		if role := engine.RoleOf(e.Component); role == engine.Sender && e.File.Event.Kind == component.EventSend {
+			if p.Crossings[d.eventNode(e)] = (crossing{life.ID.String(), true}); life.Followed[provenance.Down] {
+				p.Ends[provenance.Down] = append(p.Ends[provenance.Down], life.ID)
+			}
+		} else if role == engine.Receiver {
+			p.Crossings[d.eventNode(e)] = crossing{FlowFile: e.File.Event.Related.String()}
+		}
+	}
+}
+
+// eventNode differs from node to node, as the ids of events do not.
+func (d describer) eventNode(e *repo.Event) string {
+	return strings.TrimSuffix(strconv.FormatInt(e.ID, 10)+"."+d.here.NodeID, ".")
+}
 
 // addLife draws as NiFi does: the event that made a FlowFile, the FlowFile, and then its other events.
 func (g *lineageGraph) addLife(d describer, life *provenance.Life) {
@@ -125,13 +190,14 @@ func (g *lineageGraph) addLife(d describer, life *provenance.Life) {
 	last := uuid
 	for i := range life.Events {
 		e := d.summary(&life.Events[i])
+		e.ID = d.eventNode(&life.Events[i])
 		at := moment{uuid, e.EventTime, life.Events[i].Time.UnixMilli()}
 		g.Nodes = append(g.Nodes, lineageNode{
-			ID: e.ID, Type: "EVENT", moment: at, origin: &e.origin, EventType: e.EventType,
+			ID: e.ID, Type: "EVENT", moment: at, Origin: &e.Origin, Home: d.here, NiFiNodeID: d.here.NodeID, EventID: e.EventID, EventType: e.EventType,
 			ParentUUIDs: e.ParentUUIDs, ChildUUIDs: e.ChildUUIDs, Relationship: e.Relationship, Ended: e.Ended,
 		})
 		if file.Filename = e.Filename; i == 0 {
-			file.moment, g.Links = at, append(g.Links, lineageLink{e.ID, uuid, at})
+			file.moment, file.Home, file.NiFiNodeID, g.Links = at, d.here, d.here.NodeID, append(g.Links, lineageLink{e.ID, uuid, at})
 		} else {
 			last, g.Links = e.ID, append(g.Links, lineageLink{last, e.ID, at})
 		}
@@ -140,17 +206,17 @@ func (g *lineageGraph) addLife(d describer, life *provenance.Life) {
 	for _, parent := range life.Relatives[provenance.Up] {
 		target := uuid
 		if len(life.Events) > 0 {
-			target = eventNode(&life.Events[0])
+			target = d.eventNode(&life.Events[0])
 		}
-		g.Links = append(g.Links, lineageLink{branchPoint(parent, life), target, file.moment})
+		g.Links = append(g.Links, lineageLink{d.branchPoint(parent, life), target, file.moment})
 	}
 }
 
 // branchPoint is the node of parent that child came from.
-func branchPoint(parent, child *provenance.Life) string {
+func (d describer) branchPoint(parent, child *provenance.Life) string {
 	for i := range parent.Events {
 		if e := &parent.Events[i]; repo.Merged.Who(&e.File) == child.ID {
-			return eventNode(e)
+			return d.eventNode(e)
 		}
 	}
 	if len(child.Events) > 0 && len(parent.Events) > 0 {
@@ -158,7 +224,7 @@ func branchPoint(parent, child *provenance.Life) string {
 		// The parent has an event in the step that made the child, or in the one that was replayed.
 		for i, e := range slices.Backward(parent.Events[1:]) {
 			if e.Component == birth.Component && parent.Events[i].ID < birth.ID {
-				return eventNode(&e)
+				return d.eventNode(&e)
 			}
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"penstock/internal/live"
 	"penstock/internal/provenance"
 	"penstock/internal/queues"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/repo"
 )
@@ -37,6 +38,8 @@ type (
 		SourceRunning      bool              `json:"sourceRunning"`
 		DestinationRunning bool              `json:"destinationRunning"`
 		Summaries          []flowFileSummary `json:"flowFileSummaries"`
+		// InKafka, which NiFi lacks, is the part of QueueSize that is between nodes, and is not listed.
+		InKafka int64 `json:"waitingInKafka,omitempty"`
 	}
 	queueSize struct {
 		Count int64 `json:"objectCount"`
@@ -53,6 +56,7 @@ type (
 		LineageDuration  int64  `json:"lineageDuration"`
 		Penalized        bool   `json:"penalized"`
 		PenaltyExpiresIn int64  `json:"penaltyExpiresIn"`
+		nodes.Home
 		// NiFi lacks these. EventID is the event that queued it.
 		Relationship string `json:"relationship"`
 		ErrorMessage string `json:"errorMessage,omitempty"`
@@ -69,32 +73,31 @@ type (
 	}
 )
 
-const completed = "Completed successfully"
-
 func (s inspector) listingRoutes() []rest.Route {
 	const path = "/flowfile-queues/{id}/listing-requests"
 	var listings answers[listingRequestEntity]
 	find := func(r *rest.Request) (*repo.Queued, error) {
 		return s.queued(r.Context(), r.PathValue("id"), r.PathValue("uuid"))
 	}
-	return append(listings.routes(path, rest.ReadData, "a listing"),
-		rest.JSON("POST "+path, rest.ReadData, "List the first 100 FlowFiles of a queue", func(r *rest.Request, _ *rest.None) (*listingRequestEntity, error) {
-			listing, err := s.list(r)
-			if err != nil {
-				return nil, err
-			}
-			return listings.keep(r, listing.Progress, &listingRequestEntity{listing}), nil
-		}),
-		rest.JSON("GET /flowfile-queues/{id}/flowfiles/{uuid}", rest.ReadData, "Get a queued FlowFile's attributes", func(r *rest.Request, _ *rest.None) (*flowFileEntity, error) {
+	place := func(r *rest.Request) nodes.Place {
+		return nodes.Place{Queue: r.PathValue("id"), FlowFile: r.PathValue("uuid")}
+	}
+	return append(listings.routes(s.finder, path, rest.ReadData, "a listing"),
+		nodes.Each(s.nodes, "POST "+path, rest.ReadData, "List the first 100 FlowFiles of a queue", s.list,
+			func(r *rest.Request, _ *rest.None, parts nodes.Replies[listingRequest]) (*listingRequestEntity, error) {
+				listing := s.mergeListings(r, parts)
+				return listings.keep(r, listing.Progress, &listingRequestEntity{listing}), nil
+			}),
+		s.atNode(rest.JSON("GET /flowfile-queues/{id}/flowfiles/{uuid}", rest.ReadData, "Get a queued FlowFile's attributes", func(r *rest.Request, _ *rest.None) (*flowFileEntity, error) {
 			queued, err := find(r)
 			if err != nil {
 				return nil, err
 			}
-			return &flowFileEntity{describe(r, queued)}, nil
-		}),
-		s.contentRoute("GET /flowfile-queues/{id}/flowfiles/{uuid}/content", "Download a queued FlowFile's content", func(r *rest.Request) (*component.FlowFile, error) {
+			return &flowFileEntity{s.describe(r, queued)}, nil
+		}), place),
+		s.atNode(s.contentRoute("GET /flowfile-queues/{id}/flowfiles/{uuid}/content", "Download a queued FlowFile's content", func(r *rest.Request) (*component.FlowFile, error) {
 			return Queued(r.Context(), s.Service, r.PathValue("id"), r.PathValue("uuid"))
-		}),
+		}), place),
 	)
 }
 
@@ -137,15 +140,28 @@ func (inspector) queuesBeside(group *live.Item) (ids []repo.QueueID) {
 	return ids
 }
 
+func (s *queueSize) add(more queueSize) { s.Count, s.Bytes = s.Count+more.Count, s.Bytes+more.Bytes }
+
+// inKafka counts what waits between nodes for the queues.
+func (s inspector) inKafka(r *rest.Request, among []*repo.Queue) (count int64) {
+	if node := s.nodes.Node(); node != nil {
+		waiting := node.Waiting(r.Context())
+		for _, q := range among {
+			count += waiting[q.ID]
+		}
+	}
+	return count
+}
+
 func sizeOf(queues []*repo.Queue) (size queueSize) {
 	for _, q := range queues {
 		load, _ := q.Load()
-		size = queueSize{size.Count + load.Count, size.Bytes + load.Bytes}
+		size.add(queueSize(load))
 	}
 	return size
 }
 
-func (s inspector) list(r *rest.Request) (listingRequest, error) {
+func (s inspector) list(r *rest.Request, _ *rest.None) (listingRequest, error) {
 	queues, err := s.queuesNamed(r.PathValue("id"))
 	if err != nil {
 		return listingRequest{}, err
@@ -154,29 +170,59 @@ func (s inspector) list(r *rest.Request) (listingRequest, error) {
 		item := s.Now().ByPath(path)
 		return item != nil && item.Node != nil && item.Node.Tasks > 0
 	}
-	listing := listingRequest{
-		Progress: finished(r), State: completed, LastUpdated: clock(time.Now()), MaxResults: listed, QueueSize: sizeOf(queues),
-		SourceRunning: running(queues[0].ID.From), DestinationRunning: running(queues[0].ID.To), Summaries: []flowFileSummary{},
-	}
-	// The queues of a connection take turns, so each is seen.
+	listing := listingRequest{QueueSize: sizeOf(queues), SourceRunning: running(queues[0].ID.From), DestinationRunning: running(queues[0].ID.To)}
 	var lines [][]repo.Queued
 	for _, q := range queues {
 		line, failed := q.First(r.Context(), listed)
 		lines, err = append(lines, line), errors.Join(err, failed)
 	}
-	for i := range listed {
+	for _, queued := range inTurns(lines, listed) {
+		listing.Summaries = append(listing.Summaries, s.summarize(r, &queued))
+	}
+	if err != nil {
+		listing.FailureReason = err.Error()
+	}
+	return listing, nil
+}
+
+// inTurns takes from each line in turn, so that every queue and node is seen.
+func inTurns[T any](lines [][]T, most int) []T {
+	taken := []T{}
+	for i := range most {
 		for _, line := range lines {
-			if i < len(line) && len(listing.Summaries) < listed {
-				summary := summarize(r, &line[i])
-				summary.Position = len(listing.Summaries) + 1
-				listing.Summaries = append(listing.Summaries, summary)
+			if i < len(line) && len(taken) < most {
+				taken = append(taken, line[i])
 			}
 		}
 	}
-	if err != nil {
-		listing.State, listing.FailureReason = "Failed", err.Error()
+	return taken
+}
+
+func (s inspector) mergeListings(r *rest.Request, parts nodes.Replies[listingRequest]) listingRequest {
+	queues, _ := s.queuesNamed(r.PathValue("id")) // an orphaned queue may be unknown here
+	listing := listingRequest{Progress: s.finished(r), LastUpdated: clock(time.Now()), MaxResults: listed, InKafka: s.inKafka(r, queues)}
+	listing.QueueSize.Count = listing.InKafka
+	var lines [][]flowFileSummary
+	for i, part := range parts.Values {
+		listing.QueueSize.add(part.QueueSize)
+		listing.SourceRunning, listing.DestinationRunning, lines = part.SourceRunning, part.DestinationRunning, append(lines, part.Summaries)
+		if part.FailureReason != "" {
+			parts.Note(i, part.FailureReason)
+		}
 	}
-	return listing, nil
+	listing.Summaries = inTurns(lines, listed)
+	for i := range listing.Summaries {
+		listing.Summaries[i].Position = i + 1
+	}
+	listing.State, listing.FailureReason = outcome(parts.Failures), parts.Failure()
+	return listing
+}
+
+func outcome(failures []string) string {
+	if len(failures) > 0 {
+		return "Failed"
+	}
+	return "Completed successfully"
 }
 
 // shortened keeps one line of a list from being as long as an attribute may be.
@@ -188,14 +234,14 @@ func shortened(text string) string {
 	return text
 }
 
-func summarize(r *rest.Request, q *repo.Queued) flowFileSummary {
+func (s inspector) summarize(r *rest.Request, q *repo.Queued) flowFileSummary {
 	f, now := &q.File, time.Now()
 	return flowFileSummary{
 		UUID: f.ID.String(), URI: r.Base + "/flowfile-queues/" + r.PathValue("id") + "/flowfiles/" + f.ID.String(),
 		Filename: shortened(f.Get(component.AttrFilename)), MimeType: shortened(f.Get(component.AttrMimeType)), Size: f.Content.Size,
 		QueuedDuration: now.Sub(q.Time).Milliseconds(), LineageDuration: now.UnixMilli() - f.Born,
 		Penalized: q.NotBefore.After(now), PenaltyExpiresIn: max(0, q.NotBefore.Sub(now).Milliseconds()),
-		Relationship: q.Relationship, ErrorMessage: shortened(causeOf(q)), EventID: q.ID,
+		Relationship: q.Relationship, ErrorMessage: shortened(causeOf(q)), EventID: q.ID, Home: s.nodes.Here(),
 	}
 }
 
@@ -207,8 +253,8 @@ func causeOf(q *repo.Queued) string {
 	return q.File.Get(component.AttrErrorMessage)
 }
 
-func describe(r *rest.Request, q *repo.Queued) flowFile {
-	f := flowFile{flowFileSummary: summarize(r, q), Attributes: map[string]string{}, Binary: map[string]string{}}
+func (s inspector) describe(r *rest.Request, q *repo.Queued) flowFile {
+	f := flowFile{flowFileSummary: s.summarize(r, q), Attributes: map[string]string{}, Binary: map[string]string{}}
 	for _, name := range q.File.Names() {
 		value := q.File.Get(name)
 		if f.Attributes[provenance.Text(name)] = provenance.Text(value); !utf8.ValidString(value) {
@@ -233,7 +279,7 @@ func (s inspector) queued(ctx context.Context, queueUUID, uuid string) (*repo.Qu
 
 // Queued returns a FlowFile of a connection or another queue. Open its content with Repo.OpenKept.
 func Queued(ctx context.Context, service *live.Service, queueUUID, uuid string) (*component.FlowFile, error) {
-	found, err := inspector{service}.queued(ctx, queueUUID, uuid)
+	found, err := inspector{Service: service}.queued(ctx, queueUUID, uuid)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,7 @@ package inspect
 
 import (
 	"cmp"
-	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,6 +10,7 @@ import (
 	"penstock/component"
 	"penstock/internal/live"
 	"penstock/internal/queues"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/repo"
 )
@@ -25,6 +26,8 @@ type (
 	looseQueuesEntity struct {
 		Queues []looseQueue `json:"queues"`
 		Total  int          `json:"total"`
+		// Errors names the nodes that are left out.
+		Errors []string `json:"errors,omitempty"`
 	}
 	// looseQueue is a queue that is no connection.
 	looseQueue struct {
@@ -32,7 +35,7 @@ type (
 		Name string `json:"name"`
 		// Kind is PARKED, RETRY or ORPHANED.
 		Kind string `json:"kind"`
-		origin
+		Origin
 		Relationship string    `json:"relationship,omitempty"`
 		QueueSize    queueSize `json:"queueSize"`
 		// CanRetry says that a retry needs no processorId.
@@ -44,6 +47,7 @@ type (
 		Count   int    `json:"count"`
 		// UUID is that of the first FlowFile that has it.
 		UUID string `json:"uuid"`
+		nodes.Home
 	}
 	dropChoice struct {
 		// UUIDs, if absent, is all.
@@ -57,16 +61,52 @@ type (
 
 func (s inspector) parkedRoutes() []rest.Route {
 	return []rest.Route{
-		rest.JSON("GET /penstock/queues", rest.View, "List the queues of parked, retried and orphaned FlowFiles, with their causes", s.looseQueues),
-		rest.JSON("POST /penstock/queues/{id}/retry", rest.Operate, "Hand FlowFiles of a queue to their processor again, or to another", s.retry),
-		rest.JSON("POST /penstock/queues/{id}/drop", rest.Operate, "Drop chosen FlowFiles of a queue", func(r *rest.Request, in *dropChoice) (queueSize, error) {
-			among, only, err := s.chosen(r, in)
-			if err != nil {
-				return queueSize{}, err
-			}
-			return s.drop(r, among, only)
-		}),
+		nodes.Each(s.nodes, "GET /penstock/queues", rest.View, "List the queues of parked, retried and orphaned FlowFiles, with their causes", s.looseQueues, mergeQueues),
+		nodes.Each(s.nodes, "POST /penstock/queues/{id}/retry", rest.Operate, "Hand FlowFiles of a queue to their processor again, or to another", s.retry,
+			func(_ *rest.Request, in *retryChoice, parts nodes.Replies[queueSize]) (queueSize, error) {
+				return in.sum(parts, "retried")
+			}),
+		nodes.Each(s.nodes, "POST /penstock/queues/{id}/drop", rest.Operate, "Drop chosen FlowFiles of a queue", s.dropChosen,
+			func(_ *rest.Request, in *dropChoice, parts nodes.Replies[queueSize]) (queueSize, error) {
+				return in.sum(parts, "dropped")
+			}),
 	}
+}
+
+// sum needs nothing of the other nodes once all that were chosen have been found.
+func (c *dropChoice) sum(parts nodes.Replies[queueSize], done string) (total queueSize, _ error) {
+	for _, part := range parts.Values {
+		total.add(part)
+	}
+	if c.UUIDs != nil && total.Count >= int64(len(c.UUIDs)) {
+		return total, nil
+	}
+	return total, parts.Incomplete(fmt.Sprintf("%d FlowFiles were %s", total.Count, done))
+}
+
+func (s inspector) dropChosen(r *rest.Request, in *dropChoice) (queueSize, error) {
+	among, only, err := s.chosen(r, in)
+	if err != nil {
+		return queueSize{}, err
+	}
+	return s.drop(r, among, only)
+}
+
+func mergeQueues(_ *rest.Request, _ *rest.None, parts nodes.Replies[*looseQueuesEntity]) (*looseQueuesEntity, error) {
+	all, places := &looseQueuesEntity{Queues: []looseQueue{}, Errors: parts.Failures}, map[string]int{}
+	for _, part := range parts.Values {
+		for _, q := range part.Queues {
+			if at, known := places[q.ID]; known {
+				all.Queues[at].QueueSize.add(q.QueueSize)
+				all.Queues[at].Causes = commonest(append(all.Queues[at].Causes, q.Causes...))
+			} else {
+				places[q.ID], all.Queues = len(all.Queues), append(all.Queues, q)
+			}
+		}
+		all.Total = max(all.Total, part.Total, len(all.Queues))
+	}
+	all.Queues = all.Queues[:min(len(all.Queues), mostQueues)]
+	return all, nil
 }
 
 func takesInput(item *live.Item) bool {
@@ -85,39 +125,47 @@ func (s inspector) looseQueues(r *rest.Request, _ *rest.None) (*looseQueuesEntit
 		path := queues.Retrier(q.ID)
 		item := now.ByPath(path)
 		loose := looseQueue{
-			ID: live.QueueUUID(q.ID), Name: q.ID.String(), Kind: "ORPHANED", origin: originOf(now, path),
+			ID: live.QueueUUID(q.ID), Name: q.ID.String(), Kind: "ORPHANED", Origin: originOf(now, path),
 			Relationship: q.ID.Relationship, QueueSize: sizeOf([]*repo.Queue{q}), CanRetry: takesInput(item),
 		}
-		if q.ID.Parked() && item != nil {
+		if q.ID.Parked() && (item != nil || loose.ComponentType == connectionType) {
 			loose.Kind = "PARKED"
 		} else if q.ID.From == "" && loose.CanRetry {
 			loose.Kind = "RETRY"
 		}
 		if r.User.May(rest.ReadData) {
-			loose.Causes = causes(r.Context(), q)
+			loose.Causes = s.causes(r, q)
 		}
 		reply.Queues = append(reply.Queues, loose)
 	}
 	return reply, nil
 }
 
-// causes lists the commonest first.
-func causes(ctx context.Context, q *repo.Queue) (found []cause) {
-	places, seen := map[string]int{}, 0
-	if err := q.Visit(ctx, func(queued *repo.Queued) error {
+func (s inspector) causes(r *rest.Request, q *repo.Queue) (found []cause) {
+	seen, here := 0, s.nodes.Here()
+	if err := q.Visit(r.Context(), func(queued *repo.Queued) error {
 		if seen++; seen > causeSample {
 			return repo.ErrStop
 		}
-		message := shortened(strings.Replace(causeOf(queued), queued.File.Get(component.AttrFilename)+": ", "", 1))
-		if at, known := places[message]; known {
-			found[at].Count++
-		} else if message != "" {
-			message = strings.Clone(message)
-			places[message], found = len(found), append(found, cause{message, 1, queued.File.ID.String()})
+		if message := shortened(strings.Replace(causeOf(queued), queued.File.Get(component.AttrFilename)+": ", "", 1)); message != "" {
+			found = append(found, cause{strings.Clone(message), 1, queued.File.ID.String(), here})
 		}
 		return nil
 	}); err != nil {
-		found = append(found, cause{Message: err.Error()})
+		found = append(found, cause{Message: err.Error(), Home: here})
+	}
+	return commonest(found)
+}
+
+// commonest adds up the causes that are the same.
+func commonest(all []cause) (found []cause) {
+	places := map[string]int{}
+	for _, c := range all {
+		if at, known := places[c.Message]; known {
+			found[at].Count += c.Count
+		} else {
+			places[c.Message], found = len(found), append(found, c)
+		}
 	}
 	slices.SortStableFunc(found, func(a, b cause) int { return cmp.Compare(b.Count, a.Count) })
 	return found[:min(len(found), mostCauses)]

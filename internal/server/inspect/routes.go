@@ -14,15 +14,46 @@ import (
 	"penstock/internal/engine"
 	"penstock/internal/live"
 	"penstock/internal/provenance"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/repo"
 )
 
-type inspector struct{ *live.Service }
+// inspector's handlers answer for this node. Its routes merge that with what the others answer, or hand the request to one.
+type inspector struct {
+	*live.Service
+	nodes  *nodes.Cluster
+	finder nodes.Finder
+}
+
+// NewFinder finds the node that has a queued FlowFile or an event.
+func NewFinder(service *live.Service, cluster *nodes.Cluster) nodes.Finder {
+	s := inspector{Service: service}
+	hasEvent := reading(s, func(_ *rest.Request, id *int64, h *repo.History) (*repo.Event, error) { return provenance.Get(h, *id) })
+	return nodes.NewFinder(cluster, func(r *rest.Request, p nodes.Place) (err error) {
+		if p.Event != nil {
+			_, err = hasEvent(r, p.Event)
+		} else {
+			_, err = s.queued(r.Context(), p.Queue, p.FlowFile)
+		}
+		return err
+	})
+}
+
+const nodeParameter = "clusterNodeId"
+
+// atNode serves a route on the node that the query names, or else on the one that has what the path names.
+func (s inspector) atNode(route rest.Route, place func(*rest.Request) nodes.Place) rest.Route {
+	return nodes.At(s.finder, route.WithQuery(nodeParameter), func(r *rest.Request, _ *rest.None) nodes.Place {
+		p := place(r)
+		p.NodeID = r.URL.Query().Get(nodeParameter)
+		return p
+	})
+}
 
 // Routes returns the endpoints.
-func Routes(service *live.Service) []rest.Route {
-	s := inspector{service}
+func Routes(service *live.Service, cluster *nodes.Cluster, finder nodes.Finder) []rest.Route {
+	s := inspector{service, cluster, finder}
 	return slices.Concat(s.listingRoutes(), s.dropRoutes(), s.parkedRoutes(), s.searchRoutes(), s.eventRoutes(), s.lineageRoutes(), s.stateRoutes())
 }
 
@@ -59,8 +90,9 @@ type Progress struct {
 	PercentCompleted int    `json:"percentCompleted"`
 }
 
-func finished(r *rest.Request) Progress {
-	id := uuid.NewString()
+// finished ends the id with that of the node that keeps the answer, as the client may ask another for it.
+func (s inspector) finished(r *rest.Request) Progress {
+	id := strings.TrimSuffix(uuid.NewString()+"."+s.nodes.Here().NodeID, ".")
 	return Progress{ID: id, URI: r.Base + strings.TrimPrefix(r.URL.Path, rest.Prefix) + "/" + id, SubmissionTime: timestamp(time.Now()), Finished: true, PercentCompleted: 100}
 }
 
@@ -100,7 +132,7 @@ func (a *answers[Entity]) keep(r *rest.Request, p Progress, entity *Entity) *Ent
 }
 
 // routes fetch and forget the answers to a POST at path.
-func (a *answers[Entity]) routes(path string, right rest.Right, what string) []rest.Route {
+func (a *answers[Entity]) routes(finder nodes.Finder, path string, right rest.Right, what string) []rest.Route {
 	find := func(r *rest.Request, _ *rest.None) (*Entity, error) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -117,8 +149,12 @@ func (a *answers[Entity]) routes(path string, right rest.Right, what string) []r
 		}
 		return entity, nil
 	}
+	keeper := func(r *rest.Request, _ *rest.None) nodes.Place {
+		_, node, _ := strings.Cut(r.PathValue("request"), ".")
+		return nodes.Place{NodeID: node}
+	}
 	return []rest.Route{
-		rest.JSON("GET "+path+"/{request}", right, "Get "+what+" again", find),
-		rest.JSON("DELETE "+path+"/{request}", right, "Forget "+what, find),
+		nodes.At(finder, rest.JSON("GET "+path+"/{request}", right, "Get "+what+" again", find), keeper),
+		nodes.At(finder, rest.JSON("DELETE "+path+"/{request}", right, "Forget "+what, find), keeper),
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"penstock/internal/lang/units"
 	"penstock/internal/live"
 	"penstock/internal/provenance"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/repo"
 )
@@ -40,6 +41,9 @@ type (
 		Summarize  bool                   `json:"summarize"`
 		// Before, which NiFi lacks, goes on after the last result of an earlier search.
 		Before int64 `json:"beforeEventId,omitempty"`
+		// Continuation, from the results of an earlier search, does so on all nodes.
+		Continuation continuation `json:"continuation,omitempty"`
+		NodeID       string       `json:"clusterNodeId,omitempty"`
 	}
 	searchValue struct {
 		Value   string `json:"value"`
@@ -54,6 +58,8 @@ type (
 		OldestEvent string   `json:"oldestEvent,omitempty"`
 		TimeOffset  int      `json:"timeOffset"`
 		Errors      []string `json:"errors"`
+		// Continuation, which NiFi lacks, is set if there are more.
+		Continuation continuation `json:"continuation,omitempty"`
 	}
 	searchOptionsEntity struct {
 		Options struct {
@@ -87,45 +93,50 @@ func allowed(user rest.User, term provenance.Term) bool {
 
 func (s inspector) searchRoutes() []rest.Route {
 	var searches answers[provenanceEntity]
-	return append(searches.routes("/provenance", rest.View, "a provenance search"),
+	call := nodes.Offer(s.nodes, "POST /provenance", rest.View, reading(s, s.search))
+	return append(searches.routes(s.finder, "/provenance", rest.View, "a provenance search"),
 		rest.JSON("GET /provenance/search-options", rest.View, "List the fields to search by, besides attributes", func(r *rest.Request, _ *rest.None) (out searchOptionsEntity, _ error) {
 			out.Options.Fields = slices.DeleteFunc(slices.Clone(searchFields), func(f searchField) bool { return !allowed(r.User, f.term) })
 			return out, nil
 		}),
-		rest.JSON("POST /provenance", rest.View, "Search the events, newest first", reading(s, func(r *rest.Request, in *provenanceEntity, h *repo.History) (*provenanceEntity, error) {
-			results, err := s.search(r, &in.Provenance.Request, h)
+		rest.JSON("POST /provenance", rest.View, "Search the events, newest first", func(r *rest.Request, in *provenanceEntity) (*provenanceEntity, error) {
+			request := &in.Provenance.Request
+			if request.MaxResults < 1 || request.MaxResults > mostResults {
+				request.MaxResults = mostResults
+			}
+			members, err := s.nodes.Named(request.NodeID)
+			if err != nil {
+				return nil, err
+			} else if request.Before != 0 && len(members) > 1 {
+				return nil, rest.Errorf(http.StatusBadRequest, "Each node numbers its own events; in place of beforeEventId, send the continuation of the last results.")
+			}
+			parts, err := call.Ask(r, members, request)
 			if err != nil {
 				return nil, err
 			}
-			in.Provenance.Progress, in.Provenance.Results = finished(r), results
+			in.Provenance.Progress, in.Provenance.Results = s.finished(r), mergeFindings(parts, request)
 			return searches.keep(r, in.Provenance.Progress, in), nil
-		})).Created(),
+		}).Created(),
 	)
 }
 
-func (s inspector) search(r *rest.Request, request *searchRequest, h *repo.History) (*searchResults, error) {
-	query, err := request.query()
+func (s inspector) search(r *rest.Request, request *searchRequest, h *repo.History) (*findings, error) {
+	query, err := request.query(s.Now())
 	if err != nil {
 		return nil, rest.Errorf(http.StatusBadRequest, "%w", err)
 	}
 	if slices.ContainsFunc(query.Terms, func(term provenance.Term) bool { return !allowed(r.User, term) }) {
 		return nil, rest.Errorf(http.StatusForbidden, "Searching by attributes or details needs the right to read data.")
 	}
-	if request.MaxResults < 1 || request.MaxResults > mostResults {
-		request.MaxResults = mostResults
-	}
-	events, more, err := s.describer(r, h).search(query, request.MaxResults, request.Summarize)
-	_, zone := time.Now().Zone()
-	results := &searchResults{Events: events, Total: strconv.Itoa(len(events)), TotalCount: len(events), Generated: clock(time.Now()), TimeOffset: 1000 * zone}
-	if more {
-		results.Total += "+"
-	}
+	found := &findings{}
+	query.Before = cmp.Or(request.Continuation[s.nodes.Here().NodeID], request.Before)
+	found.Events, found.More, err = s.describer(r, h).search(query, request.MaxResults, request.Summarize)
 	err = cmp.Or(err, h.Scan(repo.Span{}, nil, func(oldest *repo.Event) error {
-		results.OldestEvent = oldest.Time.Format(searchDate)
+		found.Oldest = oldest.Time
 		return repo.ErrStop
 	}))
-	results.Errors = damage(h)
-	return results, err
+	found.Damage = damage(h)
+	return found, err
 }
 
 func damage(h *repo.History) []string {
@@ -166,7 +177,7 @@ func (d describer) search(query provenance.Query, limit int, summarize bool) (ev
 	return events, more, err
 }
 
-func (request *searchRequest) query() (q provenance.Query, err error) {
+func (request *searchRequest) query(now *live.Snapshot) (q provenance.Query, err error) {
 	const longestTerm = 4096
 	for name, sought := range request.Terms {
 		if len(request.Terms) > mostTerms || len(name)+len(sought.Value) > longestTerm {
@@ -177,7 +188,7 @@ func (request *searchRequest) query() (q provenance.Query, err error) {
 			term = searchFields[at].term
 		}
 		if term.Value, term.Inverse = sought.Value, sought.Inverse; term.Field == provenance.Component {
-			term.Alias = func(path string) string { return live.UUIDOf(live.Processor, path) }
+			term.Alias = func(path string) string { return originOf(now, path).ComponentID }
 		}
 		// NiFi's form sends its empty fields too.
 		if term.Value != "" {
@@ -185,7 +196,6 @@ func (request *searchRequest) query() (q provenance.Query, err error) {
 		}
 	}
 	var problems [4]error
-	q.Before = request.Before
 	q.From, problems[0] = parseDate(request.StartDate)
 	if q.To, problems[1] = parseDate(request.EndDate); !q.To.IsZero() && q.To.Nanosecond() == 0 {
 		q.To = q.To.Add(time.Second - 1)

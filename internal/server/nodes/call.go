@@ -55,6 +55,16 @@ type Replies[Out any] struct {
 	Failed   []cluster.Member
 }
 
+// Note adds to Failures what one of Values says of itself.
+func (r *Replies[Out]) Note(value int, problems ...string) {
+	for _, problem := range problems {
+		if name := r.From[value].Name; name != "" {
+			problem = "node " + name + ": " + problem
+		}
+		r.Failures = append(r.Failures, problem)
+	}
+}
+
 // Failure is all of Failures.
 func (r Replies[Out]) Failure() string { return strings.Join(r.Failures, "; ") }
 
@@ -90,19 +100,24 @@ func (call Call[In, Out]) Ask(r *rest.Request, members []cluster.Member, in *In)
 	return collect(members, values, errs)
 }
 
-func (c *Cluster) fetch(r *rest.Request, m cluster.Member, in, out any) error {
-	body, err := json.Marshal(in)
-	if err != nil {
-		return err
+func (c *Cluster) fetch(r *rest.Request, m cluster.Member, in, out any) (err error) {
+	var body []byte
+	if _, none := in.(*rest.None); !none {
+		if body, err = json.Marshal(in); err != nil {
+			return err
+		}
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), longestCall)
 	defer cancel()
 	limited := &rest.Request{Request: r.Clone(ctx), User: r.User, Base: r.Base}
-	clear(limited.Header)
+	if r.Method == http.MethodHead {
+		limited.Method = http.MethodGet
+	}
 	return c.send(limited, m, body, func(response *http.Response) error { return json.NewDecoder(response.Body).Decode(out) })
 }
 
 func collect[Out any](members []cluster.Member, values []Out, errs []error) (replies Replies[Out], _ error) {
+	replies.Failures = []string{}
 	var unknown, refusal error
 	for i, m := range members {
 		switch err := errs[i]; {

@@ -14,6 +14,7 @@ import (
 	"penstock/component"
 	"penstock/internal/live"
 	"penstock/internal/server/inspect"
+	"penstock/internal/server/nodes"
 	"penstock/internal/server/rest"
 	"penstock/records/recordio"
 )
@@ -31,13 +32,19 @@ type api struct {
 }
 
 // Routes lists the endpoints.
-func Routes(service *live.Service) []rest.Route {
+func Routes(service *live.Service, finder nodes.Finder) []rest.Route {
 	a := &api{service, make(chan struct{}, maxAtOnce)}
-	return []rest.Route{
+	routes := []rest.Route{
 		rest.JSON("POST /penstock/records", rest.ReadData, "Read a content as a table of records", limited(a, a.records)),
 		rest.JSON("POST /penstock/query", rest.ReadData, "Try SQL queries on a FlowFile", limited(a, a.query)),
 		rest.JSON("POST /penstock/expression", rest.ReadData, "Try an expression on a FlowFile", limited(a, a.expression)),
 	}
+	for i, route := range routes {
+		routes[i] = nodes.At(finder, route, func(_ *rest.Request, in *Setting) nodes.Place {
+			return nodes.Place{NodeID: in.Source.NodeID, Queue: in.Source.QueueID, FlowFile: in.Source.FlowFileUUID, Event: in.Source.EventID}
+		})
+	}
+	return routes
 }
 
 // limited gives a handler its turn and its deadline. One that cannot be interrupted keeps its turn until it ends, but not the caller waiting.
@@ -79,6 +86,8 @@ type Source struct {
 	QueueID      string `json:"queueId,omitempty"`
 	FlowFileUUID string `json:"flowFileUuid,omitempty"`
 	EventID      *int64 `json:"eventId,omitempty"`
+	// NodeID is the node that has it, where the tryout then runs.
+	NodeID string `json:"clusterNodeId,omitempty"`
 	// Side is input or output, the default.
 	Side   string `json:"side,omitempty"`
 	Text   string `json:"text,omitempty"`
