@@ -20,7 +20,7 @@ parameters: {node: , kafka: }
 services:
   kafka: {type: Kafka3ConnectionService, properties: {bootstrap_servers: "#{kafka}"}}
 processors:
-  list: {type: ListFile, execution: primary, properties: {input_directory: in}, routes: {success: {to: fetch, balance: round_robin}}}
+  list: {type: ListFile, execution: primary, schedule: 200 ms, properties: {input_directory: in}, routes: {success: {to: fetch, balance: round_robin}}}
   fetch:
     type: FetchFile
     routes:
@@ -152,7 +152,7 @@ func (f *federation) checkFlowFiles(held string) {
 func (f *federation) checkSearch() {
 	connection := f.connection("list", "fetch")
 	terms := fmt.Sprintf(`"searchTerms": {"ProcessorID": {"value": %q}}`, connection)
-	whole := entries(f.t, f.search(terms).Expect(200, "list to fetch (sender)", "list to fetch (receiver)"), events)
+	whole := entries(f.t, f.search(terms).Expect(201, "list to fetch (sender)", "list to fetch (receiver)"), events)
 	var paged []entry
 	for next, pages := "null", 0; next != "null" || pages == 0; pages++ {
 		page := f.search(terms + `, "maxResults": 7, "continuation": ` + next)
