@@ -156,7 +156,7 @@ func (s *server) Start(env component.Env) error {
 	s.open(env)
 	s.limits.dir = env.ScratchDir
 	if env.Once {
-		env.Log.Info("not listening, as --once takes only what is there already")
+		env.Log.Info("not listening, as a single run takes only what is there already")
 		return nil
 	}
 	listener, err := net.Listen("tcp", s.http.Addr)

@@ -28,7 +28,8 @@ func (e *Engine) Apply(graph *flow.Graph) {
 	var leaving, starting []chan struct{}
 	for _, st := range e.stations {
 		w, c := plan[st], st.crew
-		if st.removed = w == nil; c != nil && (st.removed || !c.suits(w.node)) {
+		// One that was told to leave before has been waited for then.
+		if st.removed = w == nil; c != nil && c.leaving.Err() == nil && (st.removed || !c.suits(w.node)) {
 			c.leave()
 			leaving = append(leaving, c.gone)
 		}
@@ -63,7 +64,9 @@ func (e *Engine) install(stations []*station, plan map[*station]*wiring) {
 	e.stations = stations
 	for _, st := range stations {
 		e.byID[st.id], st.removed = st, false
-		st.wiring.Store(plan[st])
+		if old, node := st.wiring.Swap(plan[st]), plan[st].node; old == nil || old.node.Fingerprint != node.Fingerprint || node.Tasks == 0 {
+			st.duty = duty{}
+		}
 	}
 	e.installArrangers(plan)
 }

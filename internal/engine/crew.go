@@ -19,6 +19,8 @@ type crew struct {
 	log     *slog.Logger
 	// single asks for one run of a processor that is stopped.
 	single bool
+	// duty is where its runners start in their schedule.
+	duty duty
 	// runners is set, under engine.mu, once the processors have started.
 	runners []*runner
 	// stepping counts the steps in progress.
@@ -43,7 +45,7 @@ func (e *Engine) newCrew(st *station, single bool) *crew {
 func (e *Engine) prepare(c *crew) error {
 	var runners []*runner
 	for range max(c.node.Tasks, 1) {
-		r := &runner{crew: c, engine: e, worker: e.repo.Worker(c.node.ID), alarm: make(chan struct{}, 1)}
+		r := &runner{crew: c, engine: e, duty: c.duty, worker: e.repo.Worker(c.node.ID), alarm: make(chan struct{}, 1)}
 		if err := contain(c.log, r.start); err != nil {
 			stopAll(runners)
 			return err
@@ -107,7 +109,9 @@ func (e *Engine) work(c *crew) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	c.station.crew = nil
+	if c.station.crew = nil; c.runners != nil && !c.single && c.suits(c.station.wiring.Load().node) {
+		c.station.duty = c.runners[0].dutyLeft()
+	}
 	e.staff(c.station)
 	close(c.gone)
 }
@@ -147,7 +151,9 @@ func (e *Engine) staff(st *station) {
 	case st.removed:
 		delete(e.byID, st.id)
 	case e.running && e.changing == 0 && st.asides == 0 && st.wiring.Load().node.Tasks > 0 && e.allows(st.wiring.Load().node):
-		e.employ(e.newCrew(st, false))
+		c := e.newCrew(st, false)
+		c.duty, st.duty = st.duty, duty{}
+		e.employ(c)
 	}
 }
 

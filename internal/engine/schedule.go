@@ -8,6 +8,12 @@ type duty struct {
 	next time.Time
 }
 
+// dutyLeft lets a processor that has only rested keep its schedule. An extra run of a source would fetch its data twice.
+func (r *runner) dutyLeft() duty {
+	unfinished := !r.wiring.isSource() || r.again || !r.timer.IsZero()
+	return duty{r.duty.on && unfinished, r.duty.next}
+}
+
 // schedule reports whether a step is due. If not, the runner sleeps until sleep, if that is
 // set; waitsFor is the same but leaves out the timers of bins, which a draining flow does not wait for.
 func (r *runner) schedule(room allowance, draining bool) (due bool, sleep, waitsFor time.Time) {

@@ -22,6 +22,8 @@ type station struct {
 	// removed says that the flow no longer has the node; asides counts those who need it at rest.
 	removed bool
 	asides  int
+	// duty is where the last crew stood in its schedule, if it only left for a rest.
+	duty duty
 }
 
 // wiring is a station's place in one version of the flow.

@@ -104,7 +104,6 @@ func (b *builder) build() (*Graph, Problems) {
 	root.checkOverrides()
 	b.holdFaulty()
 	b.Previous = &Graph{} // the nodes keep their scopes, which must not keep every earlier graph
-	b.Previous = &Graph{} // or each graph would keep all earlier ones in memory
 	return b.graph, b.problems
 }
 

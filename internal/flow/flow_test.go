@@ -63,7 +63,7 @@ func TestProblems(t *testing.T) {
 		withProperty("plain_text: a\n      plain_text: b"): "f:7: mapping key",
 		withProperty("entries: x"):                         "needs indented lines",
 		withProperty("plain_text: caf\xe9"):                "f:6: this line is not UTF-8",
-		"processors: &a {x: {type: *b}}":                   "*b names no anchor",
+		"processors: &a {x: {type: *b}}":                   "this * names no anchor",
 		"":                                                 "one YAML document",
 		"parameters: {p: '#{q}', q: '#{p}'}\nprocessors: {a: {type: Probe, yield_duration: '#{p}'}}": "refers to itself",
 		"just text":                       "expected lines of the form name: value",

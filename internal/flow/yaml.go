@@ -127,7 +127,7 @@ func (p *yamlReader) plain(node ast.Node) ast.Node {
 			node = n.Value
 		case *ast.AliasNode:
 			if node = p.aliases[n]; node == nil {
-				p.problem(n, "*%s names no anchor above it; put quotes around a value that starts with *", n.Value.GetToken().Value)
+				p.problem(n, "this * names no anchor above it; put quotes around a value that starts with *") // which may be a password
 			}
 		case *ast.NullNode:
 			return nil

@@ -76,27 +76,28 @@ func compare(before, next *Snapshot, registry *component.Registry) (changes []Ch
 			changes = append(changes, Change{Item: item, Operation: Remove})
 		}
 	}
+	secrecy := &secrecy{registry: registry, flows: []*Index{before.Index, next.Index}}
 	for _, item := range next.Items {
 		old := before.Item(item.UUID)
 		if item.Revision = next.Number; old == nil {
 			changes = append(changes, Change{Item: item, Operation: Add})
 		} else if was, is := old.Tree(), item.Tree(); reflect.DeepEqual(was, is) {
 			item.Revision = old.Revision
-		} else if details := differences(old, item, was, is, registry); len(details) > 0 {
+		} else if details := differences(old, item, was, is, secrecy); len(details) > 0 {
 			changes = append(changes, Change{item, operation(old, item, details), details})
 		}
 	}
 	return changes
 }
 
-func differences(old, item *Item, was, is y.Map, registry *component.Registry) (details []Detail) {
+func differences(old, item *Item, was, is y.Map, secrecy *secrecy) (details []Detail) {
 	before, after := map[string]string{}, map[string]string{}
 	flatten(before, "", was)
 	flatten(after, "", is)
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 	shown := func(i *Item, name, value string) string {
-		if value != "" && i.hides(name, registry) {
+		if value != "" && secrecy.hides(i, strings.Split(name, "\x00")) {
 			return Masked
 		}
 		return value
@@ -122,20 +123,6 @@ func flatten(into map[string]string, name string, node y.Node) {
 			flatten(into, strings.TrimPrefix(name+"\x00"+entry.Key, "\x00"), entry.Value)
 		}
 	}
-}
-
-// hides reports whether a flattened name is a property that may hold a secret.
-func (i *Item) hides(name string, registry *component.Registry) bool {
-	parts := strings.Split(name, "\x00")
-	if parts[0] != "properties" {
-		return false
-	}
-	spec, err := registry.Lookup(i.Component.Type)
-	if err != nil {
-		return true
-	}
-	p, err := spec.Property(parts[1])
-	return err != nil || p.Sensitive || p.TakesSecrets
 }
 
 func operation(old, item *Item, details []Detail) Operation {

@@ -60,7 +60,7 @@ func (s *Service) edit(user string, change func(*Draft) error) (*Snapshot, error
 		return nil, err
 	}
 	if s.follow(); s.FileProblems() != "" {
-		return nil, Refuse("The flow file has been edited and is not valid. Mend it first, so that the edit is not overwritten.\n%s", s.FileProblems())
+		return nil, Refuse("The flow file has been edited and is not valid. Mend it first, so that the edit is not overwritten.\n%s", Places(s.FileProblems()))
 	}
 	d := s.newDraft()
 	if err := change(d); err != nil {
@@ -87,6 +87,7 @@ func (s *Service) edit(user string, change func(*Draft) error) (*Snapshot, error
 		if err := s.checkEmpty(abandons); err != nil {
 			return err
 		}
+		defer s.dropIntent()
 		return s.commit(d, next, func() error {
 			if s.stale() {
 				return Refuse("The flow file has just been edited; try again.")
@@ -96,7 +97,7 @@ func (s *Service) edit(user string, change func(*Draft) error) (*Snapshot, error
 			if err := s.share(user, d, next, abandons); err != nil {
 				return err
 			}
-			return s.write(files)
+			return s.begin(s.intentOf(d, files, next))
 		})
 	})
 	if errors.Is(err, engine.ErrBusy) {
@@ -118,6 +119,11 @@ func (s *Service) prepare(d *Draft) (files map[string][]byte, next *Snapshot, er
 	if problems = objections(d.Before, next, problems); len(problems) > 0 {
 		return nil, nil, refusal(problems)
 	}
+	for _, node := range next.Graph.Nodes {
+		if old := d.Before.ByPath(node.ID); node.Polled && node.Tasks > 0 && old != nil && old.Node != nil && !old.Node.Polled {
+			return nil, nil, Refuse("The flow is not changed, since %s would lose its last input and then run by itself, on a schedule; stop it first.", old.Title())
+		}
+	}
 	was, is := parameterValues(d.Before.Index), parameterValues(next.Index)
 	for name := range s.options.Overrides {
 		if was[name] != nil && !slices.Equal(was[name], is[name]) {
@@ -131,13 +137,7 @@ func (s *Service) prepare(d *Draft) (files map[string][]byte, next *Snapshot, er
 func parameterValues(x *Index) map[string][]flow.Parameter {
 	values := map[string][]flow.Parameter{}
 	for _, item := range x.Items {
-		var declared []flow.Parameter
-		if item.Kind == Context {
-			declared = item.Context.Parameters
-		} else if item.Kind == Group {
-			declared = slices.Concat(item.Group.Arguments, item.Group.Parameters)
-		}
-		for _, p := range declared {
+		for _, p := range item.declaredParameters() {
 			name := strings.TrimPrefix(item.Key+"."+p.Name, ".")
 			p.Line, p.Comment = 0, ""
 			values[name] = append(values[name], p)

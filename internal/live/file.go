@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,6 +99,14 @@ func (s *Service) reportFile(problems string) {
 	if close(before.replaced); problems != "" {
 		s.log.Error("the edited flow file is not applied; the flow runs on as it was", "problems", problems)
 	}
+}
+
+var place = regexp.MustCompile(`(?m)^[^:\n]+:\d+`)
+
+// Places says where FileProblems are, but not what they are: a slip beside a password can make them quote it.
+func Places(problems string) string {
+	places := strings.Join(slices.Compact(place.FindAllString(problems, 10)), ", ")
+	return strings.TrimPrefix(places+": an admin sees why in the flow's status, and the log has it too", ": ")
 }
 
 // quiet is how long a file must rest before it is read, since an editor may write it in parts.

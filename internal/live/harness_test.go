@@ -72,6 +72,9 @@ func (r *rig) spec(name string, process func(*probe, context.Context, component.
 			return &probe{rig: r, config: c, process: process}, nil
 		},
 	}
+	if name == "Hourly" {
+		spec.Poll = "1 hour"
+	}
 	if name == "Sink" {
 		spec.Relationships[0].Unrouted = component.Ends
 	}
@@ -95,6 +98,10 @@ func (r *rig) registry() *component.Registry {
 				s.SetState("next", []byte(strconv.Itoa(next+1)))
 			}
 			s.Pause(time.Millisecond)
+			return nil
+		}),
+		r.spec("Hourly", func(_ *probe, _ context.Context, s component.Session) error {
+			s.Transfer(s.Create(), "success")
 			return nil
 		}),
 		// Bin holds FlowFiles until it has size of them, or 20 ms have passed if its note says so.

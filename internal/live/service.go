@@ -74,6 +74,9 @@ func (u *Unusable) Error() string { return strings.TrimSpace(u.Problems.Format(u
 // Open reads the flow and opens the data directory. A component that is not valid is held stopped.
 func Open(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), vault: vault.At(options.DataDir)}
+	if err := s.finishEdit(ctx); err != nil {
+		return nil, err
+	}
 	s.edition = cmp.Or(options.First, &Edition{Number: time.Now().Unix()})
 	first, missing, err := s.buildFirst()
 	if err != nil {
