@@ -66,6 +66,17 @@ func (b *Board) post(bulletin Bulletin) {
 	}
 }
 
+// Clear takes down the bulletins that have these ids.
+func (b *Board) Clear(ids map[int64]bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for source, kept := range b.bySource {
+		if b.bySource[source] = slices.DeleteFunc(kept, func(x Bulletin) bool { return ids[x.ID] }); len(b.bySource[source]) == 0 {
+			delete(b.bySource, source)
+		}
+	}
+}
+
 // After lists the bulletins of the last Window that have a higher id, oldest first.
 func (b *Board) After(id int64) (found []Bulletin) {
 	b.mu.Lock()
@@ -128,7 +139,7 @@ func (p *poster) Handle(_ context.Context, record slog.Record) error {
 	}
 	bulletin := Bulletin{Time: record.Time, Level: record.Level, Source: all.source, Text: shorten(text + cause)}
 	switch {
-	case all.source == "":
+	case all.source == "" && !slices.ContainsFunc(all.attrs, func(attr slog.Attr) bool { return attr.Key == "problems" }): // those quote the flow file
 		bulletin.Gist = bulletin.Text
 	case len(all.attrs) > 0: // so the message is fixed text, and what varies is in the attributes
 		bulletin.Gist = shorten(record.Message)

@@ -100,13 +100,15 @@ func (r *Report) latest(limit int, wanted func(*Bulletin) bool) []Bulletin {
 
 // Bulletins lists the latest of an item, or of all that is in a group.
 func (r *Report) Bulletins(item *live.Item) []Bulletin {
-	return r.latest(bulletinsPerItem, func(b *Bulletin) bool {
-		source := b.source
-		for source != nil && source != item {
-			source = source.Parent
-		}
-		return source != nil
-	})
+	return r.latest(bulletinsPerItem, func(b *Bulletin) bool { return b.isOf(item) })
+}
+
+func (b *Bulletin) isOf(item *live.Item) bool {
+	source := b.source
+	for source != nil && source != item {
+		source = source.Parent
+	}
+	return source != nil
 }
 
 // Board is NiFi's BulletinBoardDTO.

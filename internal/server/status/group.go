@@ -110,6 +110,9 @@ func (r *Reporter) controller(report *Report) *Controller {
 		Snapshot: report.snapshot.Number, FileProblems: []string{}, OrphanedQueues: []LooseQueue{},
 	}
 	if problems := r.service.FileProblems(); problems != "" {
+		if !report.administers {
+			problems = live.Places(problems)
+		}
 		c.FileProblems = strings.Split(problems, "\n")
 	}
 	for _, q := range r.watched.Engine.Orphans() {

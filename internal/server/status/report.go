@@ -58,6 +58,8 @@ type Report struct {
 	parked    func() map[string][]LooseQueue
 	bulletins func() []Bulletin
 	totals    map[*live.Item]totals
+	// administers says that the user may see what the flow file has.
+	administers bool
 }
 
 // Read starts a report, for one goroutine. What is not asked for is not worked out.
@@ -66,6 +68,7 @@ func (r *Reporter) Read(snapshot *live.Snapshot, request *rest.Request) *Report 
 		snapshot: snapshot, readsData: request.User.May(rest.ReadData), others: r.others, reading: sync.OnceValue(r.read), totals: map[*live.Item]totals{},
 		limits: sync.OnceValue(func() map[repo.QueueID]repo.Load { return monitor.Limits(snapshot.Graph) }),
 	}
+	report.administers = request.User.May(rest.Administer)
 	report.parked = sync.OnceValue(report.findParked)
 	report.bulletins = sync.OnceValue(func() []Bulletin { return report.place(r.bulletinsAfter(0)) })
 	return report

@@ -1,11 +1,14 @@
 package status
 
 import (
+	"io"
 	"math"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"penstock/internal/live"
 	"penstock/internal/server/rest"
@@ -81,7 +84,7 @@ func ofItem[Out any](r *Reporter, kind live.Kind, path, summary string, reply fu
 
 // Routes lists the endpoints.
 func Routes(r *Reporter) []rest.Route {
-	return slices.Concat(r.statusRoutes(), r.systemRoutes())
+	return slices.Concat(r.statusRoutes(), r.systemRoutes(), r.clearRoutes())
 }
 
 func (r *Reporter) statusRoutes() []rest.Route {
@@ -156,6 +159,7 @@ func (r *Reporter) systemRoutes() []rest.Route {
 			entity.Diagnostics.Snapshot, err = r.system()
 			return entity, err
 		}),
+		plain("GET /flow/client-id", rest.View, "Get an id for a revision's clientId", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, uuid.NewString()) }),
 		plain("GET /flow/metrics/prometheus", rest.View, "Get the metrics for Prometheus", metrics),
 		plain("GET /metrics", rest.View, "Get the metrics for Prometheus", metrics).AtRoot(),
 		plain("GET /health", rest.Public, "Say whether the process is sound", func(w http.ResponseWriter, request *http.Request) { r.watched.Health(w, request) }).AtRoot(),
