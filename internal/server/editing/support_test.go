@@ -16,8 +16,10 @@ import (
 	"penstock/internal/live"
 	"penstock/internal/server/servertest"
 	"penstock/processors"
+	"penstock/processors/pack"
 	"penstock/processors/structured"
 	"penstock/records/csv"
+	"penstock/sqlproc"
 )
 
 // service runs a flow in a working directory of its own. Its methods take items by their paths in the flow.
@@ -33,7 +35,7 @@ func start(t *testing.T, flow string) *service {
 	if err := os.Mkdir("in", 0o755); err != nil {
 		t.Fatal(err)
 	}
-	specs := slices.Concat(processors.Specs, structured.Specs, file.Specs, http.Specs, []*component.Spec{csv.Reader, vaulted, chained})
+	specs := slices.Concat(processors.Specs, structured.Specs, file.Specs, http.Specs, pack.Specs, sqlproc.Specs, []*component.Spec{csv.Reader, csv.Writer, vaulted, chained})
 	return &service{servertest.Start(t, servertest.Options{Dir: dir, Flow: flow, Specs: specs}), t}
 }
 
