@@ -122,7 +122,10 @@ func (x *exported) put(p *component.Property, name, value string) {
 	}
 	safe := redacted(value)
 	address := isAddress(p, value)
-	if strings.Contains(value, "#{"+flow.StoredPrefix) || (p.Sensitive && !address && len(referenced(value)) == 0 || p.Map && p.TakesSecrets && looksSecret(name, value)) && value != "" {
+	if strings.Contains(safe, "://") {
+		safe = storedReference.ReplaceAllLiteralString(safe, mask)
+	}
+	if strings.Contains(safe, "#{"+flow.StoredPrefix) || (p.Sensitive && !address && len(referenced(value)) == 0 || p.Map && p.TakesSecrets && looksSecret(name, value)) && value != "" {
 		safe = mask
 	}
 	if safe != value {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/language"
 
 	"penstock/internal/live"
+	"penstock/internal/nifi"
 	"penstock/internal/server/audit"
 	"penstock/internal/server/rest"
 )
@@ -56,7 +57,7 @@ func (s *Server) recordChanges(user string, changes []live.Change) {
 			records = append(records, record)
 		}
 		for _, detail := range change.Details {
-			record.Name, record.Previous, record.Value = detail.Name, detail.Before, detail.After
+			record.Name, record.Previous, record.Value = detail.Name, nifi.Masked(detail.Before), nifi.Masked(detail.After)
 			records = append(records, record)
 		}
 	}

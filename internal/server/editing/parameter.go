@@ -8,6 +8,7 @@ import (
 	"penstock/component"
 	"penstock/internal/flow"
 	"penstock/internal/live"
+	"penstock/internal/nifi"
 	"penstock/internal/server/editing/form"
 	"penstock/internal/server/rest"
 )
@@ -59,8 +60,8 @@ func listsOf(holder *live.Item) []*[]flow.Parameter {
 // use is who uses a parameter.
 type use struct {
 	items []*live.Item
-	// sensitive says that a sensitive property does.
-	sensitive bool
+	// sensitive says that a sensitive property does, and plain that one does which takes no secret.
+	sensitive, plain bool
 }
 
 func (v *view) useOf(p *flow.Parameter) *use {
@@ -87,24 +88,25 @@ func (v *view) findUses(group *live.Item) {
 		spec, _ := v.spec(item.Component)
 		for _, setting := range slices.Concat(item.Component.Properties, item.Component.Timing) {
 			p, _ := spec.Property(setting.Key)
-			v.noteUses(item, setting, p != nil && p.Sensitive, visible, map[*flow.Parameter]bool{})
+			v.noteUses(item, setting, cmp.Or(p, &component.Property{}), visible, map[*flow.Parameter]bool{})
 		}
 	}
 }
 
-func (v *view) noteUses(item *live.Item, setting component.Setting, sensitive bool, visible map[string][]*flow.Parameter, seen map[*flow.Parameter]bool) {
+func (v *view) noteUses(item *live.Item, setting component.Setting, by *component.Property, visible map[string][]*flow.Parameter, seen map[*flow.Parameter]bool) {
 	for _, entry := range setting.Entries {
-		v.noteUses(item, entry, sensitive, visible, seen)
+		v.noteUses(item, entry, by, visible, seen)
 	}
 	for _, name := range flow.References(setting.Value) {
 		for _, p := range visible[name] {
 			if !seen[p] {
 				seen[p], v.uses[p] = true, cmp.Or(v.uses[p], &use{})
 				u := v.uses[p]
-				if u.sensitive = u.sensitive || sensitive; !slices.Contains(u.items, item) {
+				u.sensitive, u.plain = u.sensitive || by.Sensitive, u.plain || !by.Sensitive && !by.TakesSecrets
+				if !slices.Contains(u.items, item) {
 					u.items = append(u.items, item)
 				}
-				v.noteUses(item, component.Setting{Value: p.Value}, sensitive, visible, seen)
+				v.noteUses(item, component.Setting{Value: p.Value}, by, visible, seen)
 			}
 			if !p.Unset && !slices.Contains(flow.References(p.Value), name) {
 				break
@@ -133,6 +135,8 @@ func (v *view) parameter(holder *live.Item, p *flow.Parameter) parameter {
 	}
 	if shown.Provided = shown.Source != ""; *shown.Sensitive {
 		value = form.Mask
+	} else {
+		value = nifi.Masked(value)
 	}
 	if overridden || !p.Unset {
 		shown.Value = &value
@@ -159,9 +163,9 @@ func (v *view) parameters(holder *live.Item, withInherited bool) []parameterEnti
 
 // setParameters changes those that are given. One that has only a name is deleted.
 func (e *edit) setParameters(holder *live.Item, given []parameterEntity) error {
-	written, shown := map[string]flow.Parameter{}, map[string]parameter{}
+	written, shown, uses := map[string]flow.Parameter{}, map[string]parameter{}, map[string]use{}
 	for _, p := range declaredIn(holder) {
-		written[p.Name], shown[p.Name] = *p, e.parameter(holder, p)
+		written[p.Name], shown[p.Name], uses[p.Name] = *p, e.parameter(holder, p), *e.useOf(p)
 	}
 	lists := listsOf(holder)
 	for _, entity := range given {
@@ -183,6 +187,10 @@ func (e *edit) setParameters(holder *live.Item, given []parameterEntity) error {
 		if !exists {
 			before = flow.Parameter{Name: in.Name, Unset: true}
 		}
+		in, err := withSecrets(in, before, shown[in.Name], uses[in.Name])
+		if err != nil {
+			return err
+		}
 		after, err := e.changedParameter(before, in, shown[in.Name])
 		switch i := slices.IndexFunc(*lists[0], is); {
 		case err != nil:
@@ -195,6 +203,23 @@ func (e *edit) setParameters(holder *live.Item, given []parameterEntity) error {
 		}
 	}
 	return nil
+}
+
+// withSecrets makes sensitive what NiFi's clients take for plain: a connection string, or a URL with a password.
+func withSecrets(given parameter, before flow.Parameter, shown parameter, u use) (parameter, error) {
+	if !differs(given.Value, shown.Value) || *given.Value == form.Mask {
+		return given, nil
+	}
+	value, err := form.Unmasked(*given.Value, before.Value)
+	if err != nil {
+		return given, badRequest("Parameter %s %v.", given.Name, err)
+	}
+	// A secret is taken as it is, so a value with expressions or parameters cannot become one.
+	hasPassword := !u.plain && nifi.Masked(value) != value && !strings.Contains(value, "${") && flow.References(value) == nil
+	if given.Value = &value; hasPassword || u.sensitive && strings.Contains(value, "://") {
+		given.Sensitive = new(true)
+	}
+	return given, nil
 }
 
 func (e *edit) changedParameter(p flow.Parameter, given, shown parameter) (flow.Parameter, error) {

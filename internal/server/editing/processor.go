@@ -159,7 +159,7 @@ func (e *edit) updateProcessor(item *live.Item, in *change[processor]) error {
 	before := ownRelationships(spec, item.Component)
 	err := cmp.Or(
 		e.checkType(item, given.Type), setStyle(item.Component, given.Style), setAutoTerminated(item, config.AutoTerminated),
-		setTiming(item, spec, &config.timing), setRetries(item, &config.retries), e.setProperties(item, &config.properties), changeState(item, given.State),
+		setTiming(item, &config.timing), setRetries(item, &config.retries), e.setProperties(item, &config.properties), changeState(item, given.State),
 	)
 	// What was said of a relationship that has gone with its property goes too, unless it has a queue.
 	after, c := ownRelationships(spec, item.Component), item.Component

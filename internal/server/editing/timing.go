@@ -21,6 +21,9 @@ type timing struct {
 	Penalty  *string `json:"penaltyDuration"`
 	Yield    *string `json:"yieldDuration"`
 	Node     *string `json:"executionNode"`
+	// RunMillis only tunes NiFi, whose steps are not batches unless it is set.
+	RunMillis    *int64 `json:"runDurationMillis"`
+	LossTolerant *bool  `json:"lossTolerant"`
 }
 
 type retries struct {
@@ -99,10 +102,10 @@ func timingOf(item *live.Item) timing {
 	if item.Node != nil && item.Node.Primary {
 		nodes = "PRIMARY"
 	}
-	return timing{&period, new(strategyOf(period)), number(f.Text("concurrent_tasks")), new(f.Text("penalty_duration")), new(f.Text("yield_duration")), &nodes}
+	return timing{&period, new(strategyOf(period)), number(f.Text("concurrent_tasks")), new(f.Text("penalty_duration")), new(f.Text("yield_duration")), &nodes, new(int64(0)), new(false)}
 }
 
-func setTiming(item *live.Item, spec *component.Spec, given *timing) error {
+func setTiming(item *live.Item, given *timing) error {
 	shown := timingOf(item)
 	if differs(given.Period, shown.Period) {
 		given.Period = new(nifi.Cron(*given.Period, false))
@@ -115,10 +118,11 @@ func setTiming(item *live.Item, spec *component.Spec, given *timing) error {
 	case !differs(given.Period, shown.Period) && (item.Node != nil || given.Period == nil):
 	case !isNoTime(*given.Period):
 		period = given.Period
-	case spec.Poll != "" && spec.Source:
-		period = new("10 ms") // with no schedule it would keep its type's
 	default:
 		period = new("")
+	}
+	if err := only("lossTolerant", given.LossTolerant, false); err != nil {
+		return err
 	}
 	var execution *string
 	if differs(given.Node, shown.Node) {

@@ -8,6 +8,7 @@ import (
 	"penstock/component"
 	"penstock/internal/flow"
 	"penstock/internal/live"
+	"penstock/internal/nifi"
 	"penstock/internal/server/editing/form"
 	"penstock/internal/server/rest"
 	"penstock/internal/server/status"
@@ -186,8 +187,8 @@ func (v *view) validity(item *live.Item) validity {
 	if len(item.Problems) == 0 {
 		return validity{Status: "VALID"}
 	}
-	f := v.form(item)
-	return validity{"INVALID", item.Problems, each(item.Problems, func(message string) problem { return problem{f.Blamed(message), message} })}
+	f, messages := v.form(item), each(item.Problems, nifi.Masked)
+	return validity{"INVALID", messages, each(messages, func(message string) problem { return problem{f.Blamed(message), message} })}
 }
 
 // properties are those of a processor or service.

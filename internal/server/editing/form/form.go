@@ -97,12 +97,12 @@ func (f *Form) shown(x field) *string {
 	case isStored(x.text) || f.sensitive(x) && *x.text != "" && !oneParameter.MatchString(*x.text):
 		return new(Mask)
 	case x.Property == nil:
-		return x.text
+		return new(nifi.Masked(*x.text))
 	}
 	if i := slices.IndexFunc(f.Services, func(s Service) bool { return s.Key == *x.text }); x.Kind == component.Service && i >= 0 {
 		return &f.Services[i].UUID
 	}
-	return new(nifiSpelling(f.Spec, x.Property, *x.text))
+	return new(nifi.Masked(nifiSpelling(f.Spec, x.Property, *x.text)))
 }
 
 func choices(p *component.Property) []string {

@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -77,7 +78,18 @@ func (f *Form) apply(patch Patch, present map[string]field, value Value) error {
 		f.remove(x)
 		return nil
 	}
+	return f.change(patch, x, value)
+}
+
+func (f *Form) change(patch Patch, x field, value Value) (err error) {
 	text, shown := *value.Text, f.shown(x)
+	if shown != nil && *shown == text && !slices.Contains(patch.Sensitive, value.Name) {
+		return nil
+	} else if text != Mask {
+		if text, err = Unmasked(text, *cmp.Or(x.text, new(""))); err != nil {
+			return err
+		}
+	}
 	secret := f.sensitive(x) || slices.Contains(patch.Sensitive, value.Name) || nifi.IsCredential(x.Property, x.entry, text)
 	if x.Property != nil {
 		text = usualSpelling(x.Property, text)
@@ -98,6 +110,8 @@ func (f *Form) apply(patch Patch, present map[string]field, value Value) error {
 		f.remove(x)
 	case x.Kind == component.Service:
 		return f.putService(x, text)
+	case x.TakesSecrets:
+		f.put(x, component.Setting{Value: sealed(text, patch.Store)})
 	default:
 		f.put(x, component.Setting{Value: text})
 	}
@@ -149,6 +163,7 @@ func (f *Form) putSecret(x field, text string, store func(string) string) error 
 		if x.Sensitive || !f.sensitive(x) { // else a secret entry becomes an ordinary one
 			return errors.New("is sensitive, so it is either plain text or one #{parameter}; put the whole value in a sensitive parameter")
 		}
+		text = sealed(text, store)
 	default:
 		text = storedPrefix + store(text) + "}"
 	}

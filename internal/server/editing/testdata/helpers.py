@@ -1,7 +1,7 @@
 """Calls nipyapi's other helpers for editing a flow."""
 from pathlib import Path
 
-from nipyapi import canvas, layout, nifi, parameters
+from nipyapi import bulletins, canvas, layout, nifi, parameters
 from session import eventually, processor
 
 root = canvas.get_process_group("root")
@@ -73,6 +73,8 @@ assert parameters.get_process_group_parameter_context(group) is None
 assert parameters.delete_parameter_from_context(top, "stage").component.parameters == []
 assert "planted" not in Path("flow.yaml").read_text()
 
+assert bulletins.clear_all_bulletins() == 0 and bulletins.clear_processor_bulletins(call.id).bulletins == []
+assert len(nifi.FlowApi().generate_client_id()) == 36
 canvas.purge_connection(last.id)
 canvas.schedule_process_group(group.id, False)
 canvas.schedule_controller(reader, False, refresh=True)
