@@ -241,6 +241,9 @@ var bodyFor = []struct {
 }
 
 func (c *crawler) bodies(route rest.Route, at, id, revision string) (filled []string) {
+	if strings.Contains(route.Path, "/bulletins/clear") {
+		return []string{`{"fromTimestamp": "2020-01-01T00:00:00Z"}`} // spares those that readOpening waits for
+	}
 	if route.Method == http.MethodGet || route.Method == http.MethodDelete {
 		return []string{""}
 	}

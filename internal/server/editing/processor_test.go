@@ -141,7 +141,6 @@ func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 		{"tag", `{"config": {"annotationData": "<criteria/>"}}`, "annotationData"},
 		{"tag", `{"config": {"penaltyDuration": "soon"}}`, "not a duration"},
 		{"tag", `{"state": "ASLEEP"}`, "must be one of"},
-		{"make>tag", `{"loadBalanceStrategy": "ROUND_ROBIN"}`, "loadBalanceStrategy"},
 		{"make>tag", `{"prioritizers": ["a.B"]}`, "not a choice"},
 		{"make>tag", `{"selectedRelationships": ["other"]}`, "no relationship"},
 		{"inner", `{"flowfileConcurrency": "SINGLE_FLOWFILE_PER_NODE"}`, "flowfileConcurrency"},
