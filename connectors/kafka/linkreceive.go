@@ -67,7 +67,7 @@ func (r *receiver) unpack(ctx context.Context, s component.Session, lease *clien
 				f, cause := s.CreateAt(source.Stream, uint64(m.Offset)), err
 				f.Attributes = f.Attributes.With(sent.Attributes.All())
 				f.Content, err = component.Store(s, m.Value)
-				s.Fail(f, fmt.Errorf("%s, offset %d: %w", source.Partition, m.Offset, cause))
+				s.Fail(f, fmt.Errorf("%s, offset %d, is parked as it came, and can only be looked at or dropped: %w", source.Partition, m.Offset, cause))
 				return err
 			}
 			// The identity follows from the sender's, so that a destination knows a FlowFile that crossed twice.

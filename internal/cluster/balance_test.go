@@ -111,7 +111,7 @@ parameters: {node: , kafka: }
 services:
   kafka: {type: Kafka3ConnectionService, properties: {bootstrap_servers: "#{kafka}"}}
 processors:
-  read: {type: GetFile, properties: {input_directory: in}, routes: {success: {to: enter, balance: round_robin}}}
+  read: {type: GetFile, properties: {input_directory: in}, routes: {success: {to: enter, balance: round_robin, back_pressure: {count: 25}}}}
   enter:
     type: RouteOnAttribute
     properties: {conditions: {done: "${round:equals('xx')}"}}
@@ -128,7 +128,7 @@ func TestAFullLoopHoldsBackWhatIsBalancedIntoIt(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 1, "-p", "kafka="+servers.ForTest(t, servers.StartKafka, servers.Options{}).Addr)
 	r.Write("flow.yaml", looped)
-	const files = 60
+	const files = 55
 	for i := range files {
 		r.Write(fmt.Sprint("in/", i), "x")
 	}
@@ -137,10 +137,14 @@ func TestAFullLoopHoldsBackWhatIsBalancedIntoIt(t *testing.T) {
 		_, _ = fmt.Sscan(strings.Fields(strings.SplitN(r.cluster(0, "nodes"), "\n", 2)[1])[3], &count)
 		return count
 	}
-	r.await("the loop to fill", func() bool { return r.count("in/*") == 0 && held() >= 10 && held() <= 20 })
+	r.await("the loop to fill", func() bool { return r.count("in/*") == 0 && held() == files-25 })
 	time.Sleep(2 * time.Second)
-	if count := held(); count > 20 {
-		t.Errorf("%d FlowFiles have left Kafka for a loop that holds 10", count)
+	if count := held(); count != files-25 {
+		t.Errorf("the node holds %d FlowFiles; 25 should wait in Kafka", count)
+	}
+	r.nodes[0].Stop(0)
+	if r.nodes[0].start("flow.yaml"); strings.Contains(r.nodes[0].Output(), "no longer has this queue") {
+		t.Error("the queue of a balanced connection is taken for an orphan")
 	}
 	r.nodes[0].setState("again", "RUNNING")
 	r.await("all files", func() bool { return r.count("out/*") == files })

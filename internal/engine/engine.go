@@ -222,7 +222,14 @@ func (e *Engine) Orphans() []*repo.Queue {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		st := e.byID[cmp.Or(q.ID.To, q.ID.From)]
-		return st != nil && !st.removed &&
-			(q.ID.Parked() || slices.ContainsFunc(st.wiring.Load().inputs, func(in *connection) bool { return in.queue == q }))
+		if st == nil || st.removed {
+			return false
+		}
+		// The queue of a balanced connection is no input of its destination.
+		connections := st.wiring.Load().inputs
+		if from := e.byID[q.ID.From]; from != nil && !from.removed {
+			connections = from.wiring.Load().outputs
+		}
+		return q.ID.Parked() || slices.ContainsFunc(connections, func(c *connection) bool { return c.queue == q })
 	})
 }
