@@ -46,6 +46,10 @@ func (c *clusterFlags) clusterOptions(command *cobra.Command) (options *cluster.
 				err = fmt.Errorf("--%s needs the URLs in --etcd", name)
 			}
 		})
+		// Alone, it would do the primary's work a second time, by a flow file that may be out of date.
+		if data := command.Flags().Lookup("data"); err == nil && data != nil && cluster.IsMember(data.Value.String()) {
+			err = unusable(fmt.Errorf("data directory %s is that of a cluster's node; give --etcd, or remove cluster/membership.json from it to run alone", data.Value))
+		}
 		return nil, err
 	}
 	c.node.Password = os.Getenv(etcdPasswordVariable)

@@ -130,7 +130,11 @@ func (n *Node) seed(s *store, revision int64) (_ *live.Edition, err error) {
 		e.Revisions = map[string]int64{}
 	}
 	if err := n.write(s, &e, revision, nil); err == nil {
-		n.log.Info("etcd had no flow or an earlier one, and now has this node's")
+		if n.own.Edition.Mark == "" {
+			n.log.Info("the cluster had no flow, and now has this node's")
+		} else {
+			n.log.Warn("etcd had lost the cluster's latest flow, and now has this node's; if it was not wiped or restored, --etcd names the wrong one")
+		}
 		return nil, n.Keep(&e)
 	} else if !errors.Is(err, live.ErrOvertaken) {
 		return nil, err

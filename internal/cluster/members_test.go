@@ -160,4 +160,11 @@ func TestTLSPasswordsAndThePassphrase(t *testing.T) {
 	first.Await("the primary's work", func() bool { return strings.Contains(first.Output(), "made one") })
 	refused("must be the same on every node", "flow.yaml", right[0], "PENSTOCK_SECRETS_KEY=another")
 	first.Stop(0)
+	w.Env = right
+	if got := w.Run(2, append(run("flow.yaml", "first"), "--cluster-name", "typo")...); !strings.Contains(got, `belongs to the cluster "default"`) {
+		t.Error(got)
+	}
+	if got := w.Run(2, "run", "flow.yaml", "--data", "first"); !strings.Contains(got, "give --etcd") {
+		t.Error(got)
+	}
 }

@@ -59,9 +59,9 @@ type Node struct {
 
 // membership is what a node keeps of its cluster, so that it can start while etcd is away.
 type membership struct {
-	Node     string
-	Identity identity
-	Edition  *live.Edition
+	Node, Cluster string
+	Identity      identity
+	Edition       *live.Edition
 }
 
 const folder, membershipFile = "cluster", "membership.json"
@@ -122,7 +122,7 @@ func (n *Node) findMembership(ctx context.Context, seed live.Options) error {
 	path := filepath.Join(n.dir, membershipFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		n.own.Node = uuid.NewString()
+		n.own.Node, n.own.Cluster = uuid.NewString(), n.options.Name
 		for err = n.firstContact(seed); errors.Is(err, errUnreachable) && !isDenial(err); err = n.firstContact(seed) {
 			if n.trouble.note("waiting to join the cluster", err); !rest(ctx, nil, time.Second) {
 				break
@@ -135,6 +135,10 @@ func (n *Node) findMembership(ctx context.Context, seed live.Options) error {
 	}
 	if err != nil || n.own.Edition == nil {
 		return errors.Join(fmt.Errorf("%s cannot be read; remove it to join anew, which keeps the queues", path), err)
+	}
+	// Under another name it would find no cluster, and found a twin with a second primary.
+	if n.own.Cluster != n.options.Name {
+		return fmt.Errorf("the data directory belongs to the cluster %q; give that as --cluster-name, or remove %s to join another, which keeps the queues", n.own.Cluster, n.dir)
 	}
 	n.keys, err = n.own.Identity.keys()
 	return err

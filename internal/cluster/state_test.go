@@ -36,6 +36,10 @@ func TestANodeThatWasAwayForgetsTheStateOfAReplacedProcessor(t *testing.T) {
 	a.edit(lister)
 	b.Resume()
 	r.await("the new processor to list it on each", func() bool { return a.listed("file") == 2 && b.listed("file") == 2 })
+
+	path, _ := b.processor("list")
+	b.api.Do("POST", path+"/state/clear-requests", nil).Expect(200)
+	r.await("a listing after the state was cleared", func() bool { return b.listed("file") == 3 })
 }
 
 func TestTheLatestFlowOutlivesEtcdsData(t *testing.T) {
