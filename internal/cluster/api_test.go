@@ -118,6 +118,7 @@ func TestAnyNodeAnswersForTheCluster(t *testing.T) {
 	f.checkParked()
 	f.checkState()
 	f.checkRights(held)
+	f.checkSnippets()
 	f.any().Do("GET", "/flow/registries/local/buckets", nil).Expect(409, "data directory of one node")
 	if out := f.Run(0, "queue", "list", "--data", "n1"); !strings.Contains(out, "only one node") {
 		t.Error(out)
@@ -252,6 +253,19 @@ func (f *federation) checkState() {
 		}
 	}
 	f.any().Post(list+"/state/clear-requests", nil)
+}
+
+func (f *federation) checkSnippets() {
+	_, own := f.nodes[0].processor("own")
+	id := f.any().Post("/snippets", `{"snippet": {"parentGroupId": "root", "processors": {"`+own.Text("id")+`": {}}}}`).Text("snippet.id")
+	api := f.any()
+	pasted := api.Post("/process-groups/root/snippet-instance", `{"snippetId": "`+id+`"}`).Expect(201).Text("flow.processors.0")
+	var made struct {
+		ID       string
+		Revision struct{ Version int64 }
+	}
+	f.must(json.Unmarshal([]byte(pasted), &made))
+	api.Delete(fmt.Sprint("/processors/", made.ID, "?version=", made.Revision.Version))
 }
 
 func (f *federation) checkRights(held string) {

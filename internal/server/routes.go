@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,9 @@ import (
 	"penstock/internal/server/tryout"
 	"penstock/internal/server/versioning"
 )
+
+// aboutKept matches the paths about finished requests and snippets.
+var aboutKept = regexp.MustCompile(`/\{request(Id)?\}$|-requests/\{id\}$|/snippets/\{id\}|/snippet-instance$`)
 
 // allRoutes may add to s.tasks.
 func (s *Server) allRoutes() []rest.Route {
@@ -37,6 +41,11 @@ func (s *Server) allRoutes() []rest.Route {
 		editing.Routes(s.live, reporter, versions, members),
 		inspect.Routes(s.live, members, finder),
 	)
+	for i, route := range routes {
+		if aboutKept.MatchString(route.Path) {
+			routes[i] = members.WhereKept(route)
+		}
+	}
 	return rest.WithOpenAPI(routes, status.NiFiVersion)
 }
 

@@ -54,17 +54,17 @@ func (s inspector) dropRoutes() []rest.Route {
 			return part, err
 		}, func(r *rest.Request, _ *rest.None, parts nodes.Replies[emptied]) (*dropRequestEntity, error) {
 			among, _ := find(r) // an orphaned queue may be unknown here
-			request := s.mergeDrops(r, parts, s.inKafka(r, among))
+			request := mergeDrops(r, parts, s.inKafka(r, among))
 			return drops.keep(r, request.Progress, &dropRequestEntity{request}), nil
 		})
 	}
-	return slices.Concat(drops.routes(s.finder, ofQueue, rest.Operate, "a drop request"), drops.routes(s.finder, ofGroup, rest.Operate, "a drop request"), []rest.Route{
+	return slices.Concat(drops.routes(ofQueue, rest.Operate, "a drop request"), drops.routes(ofGroup, rest.Operate, "a drop request"), []rest.Route{
 		dropping(ofQueue, "Empty a queue", func(r *rest.Request) ([]*repo.Queue, error) { return s.queuesNamed(r.PathValue("id")) }),
 		dropping(ofGroup, "Empty the queues in a group and in those inside it", s.queuesOfGroup).WithQuery("includeParked"),
 	})
 }
 
-func (s inspector) mergeDrops(r *rest.Request, parts nodes.Replies[emptied], inKafka int64) dropRequest {
+func mergeDrops(r *rest.Request, parts nodes.Replies[emptied], inKafka int64) dropRequest {
 	original, dropped, current := queueSize{Count: inKafka}, queueSize{}, queueSize{Count: inKafka}
 	for _, part := range parts.Values {
 		original.add(part.Original)
@@ -75,7 +75,7 @@ func (s inspector) mergeDrops(r *rest.Request, parts nodes.Replies[emptied], inK
 		parts.Failures = append(parts.Failures, fmt.Sprintf("%d FlowFiles wait in Kafka, where they cannot be dropped", inKafka))
 	}
 	return dropRequest{
-		s.finished(r), outcome(parts.Failures), parts.Failure(), clock(time.Now()), original.String(), original.Count, original.Bytes,
+		finished(r), outcome(parts.Failures), parts.Failure(), clock(time.Now()), original.String(), original.Count, original.Bytes,
 		dropped.String(), dropped.Count, dropped.Bytes, current.String(), current.Count, current.Bytes,
 	}
 }

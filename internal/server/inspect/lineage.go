@@ -78,12 +78,12 @@ func (s inspector) lineageRoutes() []rest.Route {
 	const path = "/provenance/lineage"
 	var lineages answers[lineageEntity]
 	call := nodes.Offer(s.nodes, "POST "+path, rest.View, reading(s, s.lineageHere))
-	return append(lineages.routes(s.finder, path, rest.View, "a lineage"),
+	return append(lineages.routes(path, rest.View, "a lineage"),
 		rest.JSON("POST "+path, rest.View, "Trace a FlowFile, or find more of its parents or children", func(r *rest.Request, in *lineageEntity) (_ *lineageEntity, err error) {
 			if in.Lineage.Results, err = s.acrossNodes(r, call, in.Lineage.Request); err != nil {
 				return nil, err
 			}
-			in.Lineage.Progress = s.finished(r)
+			in.Lineage.Progress = finished(r)
 			return lineages.keep(r, in.Lineage.Progress, in), nil
 		}).Created(),
 	)

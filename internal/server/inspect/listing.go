@@ -82,7 +82,7 @@ func (s inspector) listingRoutes() []rest.Route {
 	place := func(r *rest.Request) nodes.Place {
 		return nodes.Place{Queue: r.PathValue("id"), FlowFile: r.PathValue("uuid")}
 	}
-	return append(listings.routes(s.finder, path, rest.ReadData, "a listing"),
+	return append(listings.routes(path, rest.ReadData, "a listing"),
 		nodes.Each(s.nodes, "POST "+path, rest.ReadData, "List the first 100 FlowFiles of a queue", s.list,
 			func(r *rest.Request, _ *rest.None, parts nodes.Replies[listingRequest]) (*listingRequestEntity, error) {
 				listing := s.mergeListings(r, parts)
@@ -200,7 +200,7 @@ func inTurns[T any](lines [][]T, most int) []T {
 
 func (s inspector) mergeListings(r *rest.Request, parts nodes.Replies[listingRequest]) listingRequest {
 	queues, _ := s.queuesNamed(r.PathValue("id")) // an orphaned queue may be unknown here
-	listing := listingRequest{Progress: s.finished(r), LastUpdated: clock(time.Now()), MaxResults: listed, InKafka: s.inKafka(r, queues)}
+	listing := listingRequest{Progress: finished(r), LastUpdated: clock(time.Now()), MaxResults: listed, InKafka: s.inKafka(r, queues)}
 	listing.QueueSize.Count = listing.InKafka
 	var lines [][]flowFileSummary
 	for i, part := range parts.Values {

@@ -90,9 +90,8 @@ type Progress struct {
 	PercentCompleted int    `json:"percentCompleted"`
 }
 
-// finished ends the id with that of the node that keeps the answer, as the client may ask another for it.
-func (s inspector) finished(r *rest.Request) Progress {
-	id := strings.TrimSuffix(uuid.NewString()+"."+s.nodes.Here().NodeID, ".")
+func finished(r *rest.Request) Progress {
+	id := uuid.NewString()
 	return Progress{ID: id, URI: r.Base + strings.TrimPrefix(r.URL.Path, rest.Prefix) + "/" + id, SubmissionTime: timestamp(time.Now()), Finished: true, PercentCompleted: 100}
 }
 
@@ -132,7 +131,7 @@ func (a *answers[Entity]) keep(r *rest.Request, p Progress, entity *Entity) *Ent
 }
 
 // routes fetch and forget the answers to a POST at path.
-func (a *answers[Entity]) routes(finder nodes.Finder, path string, right rest.Right, what string) []rest.Route {
+func (a *answers[Entity]) routes(path string, right rest.Right, what string) []rest.Route {
 	find := func(r *rest.Request, _ *rest.None) (*Entity, error) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -149,12 +148,8 @@ func (a *answers[Entity]) routes(finder nodes.Finder, path string, right rest.Ri
 		}
 		return entity, nil
 	}
-	keeper := func(r *rest.Request, _ *rest.None) nodes.Place {
-		_, node, _ := strings.Cut(r.PathValue("request"), ".")
-		return nodes.Place{NodeID: node}
-	}
 	return []rest.Route{
-		nodes.At(finder, rest.JSON("GET "+path+"/{request}", right, "Get "+what+" again", find), keeper),
-		nodes.At(finder, rest.JSON("DELETE "+path+"/{request}", right, "Forget "+what, find), keeper),
+		rest.JSON("GET "+path+"/{request}", right, "Get "+what+" again", find),
+		rest.JSON("DELETE "+path+"/{request}", right, "Forget "+what, find),
 	}
 }

@@ -94,7 +94,7 @@ func allowed(user rest.User, term provenance.Term) bool {
 func (s inspector) searchRoutes() []rest.Route {
 	var searches answers[provenanceEntity]
 	call := nodes.Offer(s.nodes, "POST /provenance", rest.View, reading(s, s.search))
-	return append(searches.routes(s.finder, "/provenance", rest.View, "a provenance search"),
+	return append(searches.routes("/provenance", rest.View, "a provenance search"),
 		rest.JSON("GET /provenance/search-options", rest.View, "List the fields to search by, besides attributes", func(r *rest.Request, _ *rest.None) (out searchOptionsEntity, _ error) {
 			out.Options.Fields = slices.DeleteFunc(slices.Clone(searchFields), func(f searchField) bool { return !allowed(r.User, f.term) })
 			return out, nil
@@ -114,7 +114,7 @@ func (s inspector) searchRoutes() []rest.Route {
 			if err != nil {
 				return nil, err
 			}
-			in.Provenance.Progress, in.Provenance.Results = s.finished(r), mergeFindings(parts, request)
+			in.Provenance.Progress, in.Provenance.Results = finished(r), mergeFindings(parts, request)
 			return searches.keep(r, in.Provenance.Progress, in), nil
 		}).Created(),
 	)

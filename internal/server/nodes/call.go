@@ -100,12 +100,13 @@ func (call Call[In, Out]) Ask(r *rest.Request, members []cluster.Member, in *In)
 	return collect(members, values, errs)
 }
 
-func (c *Cluster) fetch(r *rest.Request, m cluster.Member, in, out any) (err error) {
-	var body []byte
-	if _, none := in.(*rest.None); !none {
-		if body, err = json.Marshal(in); err != nil {
-			return err
-		}
+func (c *Cluster) fetch(r *rest.Request, m cluster.Member, in, out any) error {
+	body, err := json.Marshal(in)
+	if err != nil {
+		return err
+	}
+	if _, none := in.(*rest.None); none || string(body) == "null" {
+		body = nil // one that is left unread would hide from the node that the caller has gone
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), longestCall)
 	defer cancel()

@@ -59,6 +59,41 @@ func (f Finder) Find(r *rest.Request, p Place) ([]cluster.Member, error) {
 	return found.From, nil
 }
 
+// keptBody returns a route's body, and leaves it to be read again.
+func keptBody(w http.ResponseWriter, r *rest.Request, route rest.Route) (body json.RawMessage, err error) {
+	if route.In != nil {
+		err = rest.Decode(w, r, &body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	return body, err
+}
+
+// WhereKept is for a JSON route about something that only the node that made it keeps in memory. If it gives a 404 here, the others try.
+func (c *Cluster) WhereKept(route rest.Route) rest.Route {
+	if c.node == nil {
+		return route
+	}
+	c.offer(route)
+	return route.Around(func(w http.ResponseWriter, r *rest.Request, here func() error) error {
+		body, err := keptBody(w, r, route)
+		if err == nil {
+			err = here()
+		}
+		others := c.node.Others()
+		if rest.StatusOf(err) != http.StatusNotFound || len(others) == 0 {
+			return err
+		}
+		found, err := Call[json.RawMessage, json.RawMessage]{c: c}.Ask(r, others, &body)
+		if err != nil {
+			return err
+		}
+		if route.Right == rest.Administer && r.Method != http.MethodGet {
+			_ = c.service.CatchUp() // so that the caller sees the change here at once, if etcd answers
+		}
+		return rest.Reply(w, route.Status, found.Values[0])
+	})
+}
+
 // At has a route served by one node, and streams its reply. In is what place needs of the body, or rest.None.
 func At[In any](f Finder, route rest.Route, place func(*rest.Request, *In) Place) rest.Route {
 	if f.c.node == nil {
@@ -66,16 +101,12 @@ func At[In any](f Finder, route rest.Route, place func(*rest.Request, *In) Place
 	}
 	f.c.offer(route)
 	return route.Around(func(w http.ResponseWriter, r *rest.Request, here func() error) error {
-		var body json.RawMessage
 		in := new(In)
-		if route.In != nil {
-			if err := rest.Decode(w, r, &body); err != nil {
-				return err
-			}
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			if json.Unmarshal(body, in) != nil {
-				return here() // which says what is wrong with it
-			}
+		body, err := keptBody(w, r, route)
+		if err != nil {
+			return err
+		} else if body != nil && json.Unmarshal(body, in) != nil {
+			return here() // which says what is wrong with it
 		}
 		node, err := f.Find(r, place(r, in))
 		if err != nil {
