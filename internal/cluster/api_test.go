@@ -241,8 +241,9 @@ func (f *federation) checkState() {
 		return homes(entries(f.t, f.any().Get(own+"/state"), "componentState.localState.state")) == "n1 n2 n3"
 	})
 	f.any().Delete(own + "/threads")
-	f.any().Post(own+"/state/clear-requests", nil)
-	f.any().Get(own+"/state").Expect(200, `"totalEntryCount":0`)
+	api := f.any()
+	api.Post(own+"/state/clear-requests", nil)
+	api.Get(own+"/state").Expect(200, `"totalEntryCount":0`)
 	f.any().Post("/flowfile-queues/"+f.connection("own", "never")+"/drop-requests", nil).Expect(200, `"droppedCount":3`, "Completed")
 
 	list, _ := f.nodes[0].processor("list")
@@ -302,7 +303,7 @@ func (f *federation) checkNodes(held string) {
 		return state.Status == 200 && state.Text("componentState.clusterState.totalEntryCount") == "0"
 	})
 	f.search("").Expect(201, `"errors":["node `+old.name)
-	f.any().Do("POST", own+"/state/clear-requests", nil).Expect(502, "was cleared on", "node "+old.name)
+	f.any().Do("DELETE", own+"/threads", nil).Expect(502, "was terminated on", "node "+old.name)
 	f.any().Post("/process-groups/root/empty-all-connections-requests", nil).Expect(200, `"failureReason":"node `+old.name)
 	old.Resume()
 

@@ -41,60 +41,50 @@ type (
 )
 
 func (s inspector) stateRoutes() []rest.Route {
-	const get, clear = "GET /processors/{id}/state", "POST /processors/{id}/state/clear-requests"
-	getting, clearing := nodes.Offer(s.nodes, get, rest.ReadData, s.state), nodes.Offer(s.nodes, clear, rest.Operate, s.clearState)
+	const get = "GET /processors/{id}/state"
+	call := nodes.Offer(s.nodes, get, rest.ReadData, s.stateHere)
 	return []rest.Route{
 		rest.JSON(get, rest.ReadData, "Get what a processor remembers", func(r *rest.Request, _ *rest.None) (*componentStateEntity, error) {
-			reply, _, err := s.askState(r, getting)
-			return reply, err
+			return s.state(r, call)
 		}),
-		rest.JSON(clear, rest.Operate, "Make a processor forget all that it remembers", func(r *rest.Request, _ *rest.None) (*componentStateEntity, error) {
-			// In NiFi, a body names the entries to keep.
-			var keep componentStateEntity
-			if _ = rest.Decode(nil, r, &keep); len(keep.State.Local.Entries)+len(cmp.Or(keep.State.Shared, &stateMap{}).Entries) > 0 {
-				return nil, rest.Errorf(http.StatusBadRequest, "The state can only be cleared whole; send no entries.")
-			}
-			reply, parts, err := s.askState(r, clearing)
-			return reply, cmp.Or(err, parts.Incomplete("The state was cleared"))
-		}),
+		rest.JSON("POST /processors/{id}/state/clear-requests", rest.Operate, "Make a processor forget all that it remembers", s.clearState),
 	}
 }
 
-// askState makes a call of the nodes that run the processor, and merges the states that it leaves.
-func (s inspector) askState(r *rest.Request, call nodes.Call[rest.None, stateMap]) (_ *componentStateEntity, parts nodes.Replies[stateMap], _ error) {
+func noState(item *live.Item) *componentStateEntity {
+	return &componentStateEntity{componentState{ComponentID: item.UUID, Local: stateMap{Scope: "LOCAL", Entries: []stateEntry{}}}}
+}
+
+// state merges that of the nodes that run the processor.
+func (s inspector) state(r *rest.Request, call nodes.Call[rest.None, stateMap]) (*componentStateEntity, error) {
 	item, err := r.Find(s.Now().Index, live.Processor)
 	if err != nil {
-		return nil, parts, err
+		return nil, err
 	}
 	members, err := s.nodes.Running(item)
-	if err == nil {
-		parts, err = call.Ask(r, members, nil)
+	if err != nil {
+		return nil, err
 	}
-	state := componentState{ComponentID: item.UUID, Local: stateMap{Scope: "LOCAL", Entries: []stateEntry{}}, Errors: parts.Failures}
-	merged := &state.Local
+	parts, err := call.Ask(r, members, nil)
+	reply := noState(item)
+	merged := &reply.State.Local
 	if s.nodes.OnPrimary(item) {
 		merged = &stateMap{Scope: "CLUSTER"}
-		state.Shared = merged
+		reply.State.Shared = merged
 	}
 	var lines [][]stateEntry
 	for _, part := range parts.Values {
 		merged.Total, lines = merged.Total+part.Total, append(lines, part.Entries)
 	}
-	merged.Entries = inTurns(lines, mostEntries)
-	return &componentStateEntity{state}, parts, err
+	merged.Entries, reply.State.Errors = inTurns(lines, mostEntries), parts.Failures
+	return reply, err
 }
 
-// stateful is the processor of the path, if its state on this node counts.
-func (s inspector) stateful(r *rest.Request) (*live.Item, error) {
+func (s inspector) stateHere(r *rest.Request, _ *rest.None) (own stateMap, _ error) {
 	item, err := r.Find(s.Now().Index, live.Processor)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = s.nodes.CheckLeads(item)
 	}
-	return item, s.nodes.CheckLeads(item)
-}
-
-func (s inspector) state(r *rest.Request, _ *rest.None) (own stateMap, _ error) {
-	item, err := s.stateful(r)
 	if err != nil {
 		return own, err
 	}
@@ -108,19 +98,15 @@ func (s inspector) state(r *rest.Request, _ *rest.None) (own stateMap, _ error) 
 	return own, withStatus(txn.Err())
 }
 
-// clearState on the primary is copied to etcd, as any change of its state is.
-func (s inspector) clearState(r *rest.Request, _ *rest.None) (none stateMap, _ error) {
-	item, err := s.stateful(r)
+func (s inspector) clearState(r *rest.Request, _ *rest.None) (*componentStateEntity, error) {
+	item, err := r.Find(s.Now().Index, live.Processor)
 	if err != nil {
-		return none, err
+		return nil, err
 	}
-	return none, withStatus(s.Engine().Aside(item.Path, func() error {
-		txn := s.Repo().Worker(item.Path).Begin()
-		txn.EachState(func(key string, _ []byte) { txn.SetState(key, nil) })
-		if err := txn.Commit(); err != nil {
-			txn.Rollback()
-			return err
-		}
-		return cmp.Or(s.Repo().Sync(), s.nodes.CheckLeads(item)) // it may have waited past its lease
-	}))
+	// In NiFi, a body names the entries to keep.
+	var keep componentStateEntity
+	if _ = rest.Decode(nil, r, &keep); len(keep.State.Local.Entries)+len(cmp.Or(keep.State.Shared, &stateMap{}).Entries) > 0 {
+		return nil, rest.Errorf(http.StatusBadRequest, "The state can only be cleared whole; send no entries.")
+	}
+	return noState(item), withStatus(s.ClearState(r.User.Name, item.Path))
 }
