@@ -6,11 +6,12 @@ import (
 
 	"penstock/component"
 	"penstock/internal/flow"
+	"penstock/internal/lang/credential"
 )
 
 // IsCredential reports whether an entry of a Map that may hold secrets seems to, as a header Authorization does.
 func IsCredential(p *component.Property, entry, value string) bool {
-	return p != nil && p.TakesSecrets && looksSecret(entry, value)
+	return p != nil && p.TakesSecrets && credential.Is(entry, value)
 }
 
 var (
@@ -32,7 +33,7 @@ func ReplaceURLSecrets(value string, replace func(secret string) string) string 
 		return value
 	}
 	return anyAddress.ReplaceAllStringFunc(value, func(address string) string {
-		return replacePasswords(address, func(secret string) string {
+		return credential.Replace(address, func(secret string) string {
 			if len(secret) < 6 && !strings.Contains(address, ":"+secret+"@") { // as in ?key=id
 				return secret
 			}

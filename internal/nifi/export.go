@@ -23,6 +23,8 @@ type exporter struct {
 	// contextNames are those that are taken, and usedContexts those that a group in the export has.
 	contextNames keys
 	usedContexts []string
+	// passwords has the parameters that supply one, with true for those that a sensitive property uses.
+	passwords map[string]bool
 	// adopter, if set, is given the services from around the export.
 	adopter *group
 	lent    map[*flow.Component]bool
@@ -61,7 +63,7 @@ type Part struct {
 // Export writes only that group.
 func (p Part) Export(f *flow.Flow, registry *component.Registry) ([]byte, *Report) {
 	groups := p.Groups
-	x := &exporter{document: document{EncodingVersion: "1.0"}, flow: f, registry: registry, report: newReport(), contextNames: keys{}}
+	x := &exporter{document: document{EncodingVersion: "1.0"}, flow: f, registry: registry, report: newReport(), contextNames: keys{}, passwords: map[string]bool{}}
 	for _, c := range f.Contexts {
 		x.contextNames[c.Name] = 1
 	}
@@ -100,7 +102,7 @@ func (x *exporter) frame(g *flow.Group, parent *frame) *frame {
 	}}
 	inherited := ""
 	if parent == nil {
-		f.to.item = item{ID: f.id("", ""), Kind: "PROCESS_GROUP", Comments: g.Comment, Position: &point{}, Own: &own{}}
+		f.to.item = item{ID: f.id("", ""), Kind: "PROCESS_GROUP", Comments: redacted(g.Comment), Position: &point{}, Own: &own{}}
 	} else {
 		f.path, f.to.item, inherited = parent.path+g.Key+".", parent.item(&g.Component, "PROCESS_GROUP"), parent.to.Context
 	}
@@ -126,7 +128,7 @@ func (f *frame) id(kind, key string) string {
 }
 
 func (f *frame) item(c *flow.Component, kind string) item {
-	it := item{ID: f.id(kind, c.Key), Group: f.to.ID, Kind: kind, Name: cmp.Or(c.Label, c.Key), Comments: c.Comment, State: "ENABLED", Own: &own{}}
+	it := item{ID: f.id(kind, c.Key), Group: f.to.ID, Kind: kind, Name: cmp.Or(c.Label, c.Key), Comments: redacted(c.Comment), State: "ENABLED", Own: &own{}}
 	if c.Label != "" {
 		it.Own.Key = c.Key
 	}
@@ -200,7 +202,7 @@ func (f *frame) fill() {
 	}
 	for _, c := range f.from.Labels {
 		size := cmp.Or(c.Size, &flow.Position{X: 200, Y: 60})
-		l := &label{item: f.item(c, "LABEL"), Text: c.Label, Width: size.X, Height: size.Y, Style: style(c)}
+		l := &label{item: f.item(c, "LABEL"), Text: redacted(c.Label), Width: size.X, Height: size.Y, Style: style(c)}
 		l.Name, l.State, l.Own.Key = "", "", c.Key
 		f.to.Labels = append(f.to.Labels, l)
 	}
@@ -283,6 +285,7 @@ func (x *exporter) exportContexts(onlyUsed bool) {
 		}
 	}
 	x.Contexts = slices.DeleteFunc(x.Contexts, func(c context) bool { return onlyUsed && !slices.Contains(x.usedContexts, c.Name) })
+	x.withholdPasswords()
 	for _, c := range x.Contexts {
 		for _, p := range c.Parameters {
 			if p.Value == nil || strings.Contains(*p.Value, mask) {

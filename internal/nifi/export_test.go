@@ -75,3 +75,23 @@ func TestExportOfAGroup(t *testing.T) {
 		expect(t, string(flow.Marshal(mustImport(t, exported).Flow)), want, "name: calls", "site: a.example", "record_reader: rows")
 	}
 }
+
+func TestExportHasNoPassword(t *testing.T) {
+	f, problems := flow.Parse([]byte(`
+parameters: {word: "#{inner}", inner: hunter1, db_password: hunter2, bearer: hunter3, site: a.example}
+services:
+  db: {type: DBCPConnectionPool, properties: {database_connection_url: "postgresql://#{site}/x", password: "#{word}"}}
+processors:
+  set: {type: UpdateAttribute, comment: "http://me:hunter4@a.example", properties: {attributes: {api_key: hunter5}}}
+  call:
+    type: InvokeHTTP
+    properties: {request_password: "hunter6#{site}", headers: {Authorization: "Bearer #{bearer}", Cookie: s=hunter7}}
+`))
+	if len(problems) > 0 {
+		t.Fatal(problems.Format("flow"))
+	}
+	exported, report := nifi.Export(f, registry)
+	expect(t, string(exported), "!hunter", `"Password": "#{word}"`, `"value": "a.example"`, "Bearer #{bearer}")
+	expect(t, string(flow.Marshal(mustImport(t, exported).Flow)), "word: {sensitive: true}")
+	expect(t, report.Format(), "in word, inner, db_password, bearer")
+}

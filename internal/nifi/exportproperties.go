@@ -7,13 +7,14 @@ import (
 
 	"penstock/component"
 	"penstock/internal/flow"
+	"penstock/internal/lang/credential"
 )
 
 // mask stands for a password inside an exported value.
 const mask = "********"
 
 func redacted(value string) string {
-	return replacePasswords(value, func(string) string { return mask })
+	return credential.Replace(value, func(string) string { return mask })
 }
 
 // exported is one component's properties on their way to NiFi.
@@ -42,7 +43,7 @@ func (f *frame) extension(c *flow.Component, kind string) (*extension, *componen
 		p, _ := spec.Property(s.Key)
 		switch given[p] = true; {
 		case p == nil:
-			x.put(&component.Property{Key: s.Key, Sensitive: secretName.MatchString(s.Key)}, s.Key, s.Value)
+			x.put(&component.Property{Key: s.Key, Sensitive: credential.Named(s.Key)}, s.Key, s.Value)
 		case p.Key == rulesKey:
 			e.Annotation = annotation(s.Entries, strings.ReplaceAll(setting(c.Properties, spec, policyKey), " ", "_"))
 		case p.Map:
@@ -112,7 +113,7 @@ func (x *exported) put(p *component.Property, name, value string) {
 		name = cmp.Or(o.Names[p.Key], p.Name())
 	}
 	if spellings := o.Spellings[p.Key]; p.Kind == component.Choice && !onlyOurs {
-		if value = inNiFi(x.spec, p.Key, usual(p, value)); spellings != nil && !slices.Contains(spellings, value) && constant(value) {
+		if value = inNiFi(x.spec, p.Key, usual(p, value)); spellings != nil && !slices.Contains(spellings, value) && credential.Constant(value) {
 			x.report.add(NotHonoured, x.subject, "NiFi's %s has no %s %s.", x.spec.Type, p.Key, value)
 		}
 	}
@@ -120,12 +121,20 @@ func (x *exported) put(p *component.Property, name, value string) {
 	if p.Kind == component.Service || p.Kind == "" {
 		id = x.serviceID(value)
 	}
-	safe := redacted(value)
-	address := isAddress(p, value)
+	safe, address := value, isAddress(p, value)
+	if credential.CanHold(p) {
+		safe = redacted(value)
+	}
 	if strings.Contains(safe, "://") {
 		safe = storedReference.ReplaceAllLiteralString(safe, mask)
 	}
-	if strings.Contains(safe, "#{"+flow.StoredPrefix) || (p.Sensitive && !address && len(referenced(value)) == 0 || p.Map && p.TakesSecrets && looksSecret(name, value)) && value != "" {
+	parameter := secretParameter(name, value)
+	if parameter != "" && (p.Sensitive || p.TakesSecrets) {
+		x.passwords[parameter] = x.passwords[parameter] || p.Sensitive
+	}
+	// A password may be half written out, and half a parameter.
+	written := p.Sensitive && !address && (len(referenced(value)) == 0 || credential.Named(name) && !flow.OnlyReferences(value))
+	if strings.Contains(safe, "#{"+flow.StoredPrefix) || (written || p.Map && credential.IsEntry(p, name, value)) && value != "" {
 		safe = mask
 	}
 	if safe != value {
@@ -138,5 +147,25 @@ func (x *exported) put(p *component.Property, name, value string) {
 		*list = append(*list, property{name, cmp.Or(id, safe)})
 	} else {
 		x.e.Own.Properties.add(name, mask)
+	}
+}
+
+// withholdPasswords takes the value from each plain parameter that is named or used as a password, also through another.
+func (x *exporter) withholdPasswords() {
+	for again := true; again; {
+		again = false
+		for _, c := range x.Contexts {
+			for _, p := range c.Parameters {
+				sensitive, used := x.passwords[p.Name]
+				if p.Value == nil || *p.Value == "" || !used && !credential.Is(p.Name, *p.Value) {
+					continue
+				}
+				for _, name := range referenced(*p.Value) {
+					x.passwords[name], again = x.passwords[name] || sensitive, true
+				}
+				// NiFi lets a sensitive property use only a sensitive parameter.
+				p.Value, p.Sensitive = nil, sensitive
+			}
+		}
 	}
 }

@@ -69,6 +69,14 @@ var traps = map[string]struct {
 			part("DBCPConnectionPool", "Database Connection URL", "jdbc:oracle:thin:me/hunter22@db.example:1521/x", "Database User", "shop")), incomplete: true,
 		want: []string{"only PostgreSQL", "!hunter22"},
 	},
+	"a variable that a header sends": {
+		flow: with(processors(part("InvokeHTTP", "Remote URL", "http://a.example", "Authorization", "Bearer ${login}")), "variables", object{"login": "hunter22"}),
+		want: []string{"Bearer #{login}", "login: {env: LOGIN}", "!hunter22"},
+	},
+	"a field named like a password": {
+		flow: processors(part("JoltTransformJSON", "jolt-transform", "jolt-transform-shift", "jolt-spec", `{"access_token": "login.key"}`)),
+		want: []string{`"access_token": "login.key"`},
+	},
 	"variables": {
 		flow: with(processors(
 			part("GetFile", "Input Directory", "${home}/${outer}"), part("UpdateAttribute", "zone", "${zone}", "a", "${home:toUpper()} $${home} ${b:equals(${home})} ${home}")),

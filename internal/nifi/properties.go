@@ -11,6 +11,7 @@ import (
 	"penstock/component"
 	"penstock/component/origin"
 	"penstock/internal/flow"
+	"penstock/internal/lang/credential"
 	"penstock/internal/lang/suggest"
 	"penstock/internal/lang/units"
 )
@@ -95,7 +96,7 @@ func (s *scope) foreign(e *extension, c *flow.Component, p property) component.S
 	if service := s.service(p.value, p.name, e.Descriptors[p.name].Service); service != nil {
 		return component.Setting{Key: p.name, Value: service.Key}
 	}
-	sensitive := e.Descriptors[p.name].Sensitive || looksSecret(p.name, p.value)
+	sensitive := e.Descriptors[p.name].Sensitive || credential.Is(p.name, p.value)
 	return component.Setting{Key: p.name, Value: s.value(c, p.name, p.value, &component.Property{Kind: component.Expression, TakesSecrets: true}, sensitive)}
 }
 
@@ -268,8 +269,7 @@ func (m *mapping) convertEntries(p *component.Property, entries []component.Sett
 		} else if service := m.service(entry.Value, entry.Key, false); service != nil && p.Kind == component.Service {
 			entry.Value = service.Key
 		} else {
-			// A name that is a route, a path or a pattern says nothing of its value.
-			sensitive := p.Sensitive || m.e.Descriptors[entry.Key].Sensitive || p.Kind == component.Expression && !p.Routes && looksSecret(entry.Key, entry.Value)
+			sensitive := p.Sensitive || m.e.Descriptors[entry.Key].Sensitive || credential.IsEntry(p, entry.Key, entry.Value)
 			entry.Value = m.value(m.c, entry.Key, entry.Value, p, sensitive)
 		}
 	}

@@ -7,27 +7,21 @@ import (
 
 	"penstock/component"
 	"penstock/internal/flow"
+	"penstock/internal/lang/credential"
 )
-
-const secretWords = `passw(?:or)?d|passphrase|pwd|secret|secret.?key|access.?key(?:.?id)?|api.?key|appid|token|subscription.?key|private.?key`
 
 var (
-	secretName = regexp.MustCompile(`(?i)(?:` + secretWords + `|authorization|\bpass|[._-]pw|[._-]pass|webhook.?url)$`)
-	// embedded finds a password inside a URL, a connection string, a document or a command: what leads to it, and itself.
-	embedded = regexp.MustCompile(`(?i)(://[^/\s:@]*:|jdbc:oracle:\w+:\w+/)([^/\s]+)@` +
-		`|((?:^|[?&;\s])[\w.-]*(?:` + secretWords + `)=["']?|[?&](?:key|sig)=)([^&;\s"'?$:(\[\\.][^&;\s"']*)` +
-		`|(\bBearer |\bAuthorization: Basic )([\w.~+/=-]{12,})` +
-		`|("[\w.-]*(?:` + secretWords + `)"\s*:\s*")([^"\\]+)"`)
 	notInVariable = regexp.MustCompile(`^\d`)
+	// soleReference is one parameter, perhaps after the scheme of an Authorization header.
+	soleReference = regexp.MustCompile(`^(?:\w+ )?#\{[^{}]*\}$`)
 )
 
-func constant(value string) bool {
-	return !strings.Contains(value, "${") && !strings.Contains(value, "#{")
-}
-
-// looksSecret judges by the name, for where nothing says whether a value is sensitive.
-func looksSecret(name, value string) bool {
-	return secretName.MatchString(name) && value != "" && value != "true" && value != "false" && constant(value) && !strings.HasPrefix(value, "$.") && !strings.HasPrefix(name, "/")
+// secretParameter returns the parameter that supplies a password, or "".
+func secretParameter(name, value string) string {
+	if credential.Named(name) && soleReference.MatchString(value) {
+		return referenced(value)[0]
+	}
+	return ""
 }
 
 // isAddress tells a connection string, which is sensitive only since it can hold a password, from a password.
@@ -71,31 +65,17 @@ func (s *scope) newSecret(name, found string, secret bool) string {
 	return "#{" + p.Name + "}"
 }
 
-// replacePasswords changes each password that is embedded in a value.
-func replacePasswords(value string, replace func(password string) string) string {
-	var out strings.Builder
-	end := 0
-	for _, match := range embedded.FindAllStringSubmatchIndex(value, -1) {
-		from, to := max(match[4], match[8], match[12], match[16]), max(match[5], match[9], match[13], match[17])
-		if password := value[from:to]; constant(password) && strings.Count(value[:from], "${") <= strings.Count(value[:from], "}") {
-			out.WriteString(value[end:from] + replace(password))
-			end = to
-		}
-	}
-	return out.String() + value[end:]
-}
-
 func (s *scope) withoutPasswords(value, owner string, secret bool) string {
-	return replacePasswords(value, func(password string) string { return s.newSecret(owner+" secret", password, secret) })
+	return credential.Replace(value, func(password string) string { return s.newSecret(owner+" secret", password, secret) })
 }
 
 // value converts that of a property or of an entry: passwords and variables become parameters.
 func (s *scope) value(c *flow.Component, name, value string, p *component.Property, sensitive bool) string {
 	takesSecrets := p.Sensitive || p.TakesSecrets
 	switch address := p.Sensitive && isAddress(p, value); {
-	case encrypted(value), sensitive && value != "" && constant(value) && !address:
+	case encrypted(value), sensitive && value != "" && credential.Constant(value) && !address:
 		return s.newSecret(c.Key+" "+name, value, takesSecrets)
-	case s.Contents.Own == nil && p.Kind != component.Regexp && !p.Routes:
+	case s.Contents.Own == nil && credential.CanHold(p):
 		value = s.withoutPasswords(value, c.Key, takesSecrets)
 	}
 	if value = s.references(value, p, takesSecrets); p.Kind == component.Expression && s.Contents.Own == nil {
@@ -105,8 +85,8 @@ func (s *scope) value(c *flow.Component, name, value string, p *component.Proper
 			return call[:open] + s.calendarYear(c, call[open:len(call)-1]) + call[len(call)-1:]
 		})
 	}
-	if names := referenced(value); sensitive && len(names) == 1 && value == "#{"+names[0]+"}" && secretName.MatchString(name) {
-		s.inSensitive[names[0]] = true
+	if parameter := secretParameter(name, value); parameter != "" && (sensitive || takesSecrets) {
+		s.inSensitive[parameter] = true
 	}
 	return value
 }
@@ -133,7 +113,7 @@ func EachParameter(f *flow.Flow, visit func(p *flow.Parameter, name string)) {
 // settleParameters hides the passwords among them, now that their uses are known, and lists what must be supplied.
 func (i *importer) settleParameters() {
 	EachParameter(i.Flow, func(p *flow.Parameter, name string) {
-		holdsOne := looksSecret(p.Name, p.Value) || replacePasswords(p.Value, func(string) string { return "" }) != p.Value
+		holdsOne := credential.Is(p.Name, p.Value) || credential.Replace(p.Value, func(string) string { return "" }) != p.Value
 		if i.Contents.Own == nil && !p.Secret() && (holdsOne || i.inSensitive[p.Name]) {
 			i.hide(p, p.Value, !i.inPlain[p.Name])
 		}

@@ -10,6 +10,7 @@ import (
 
 	"penstock/component"
 	"penstock/internal/flow"
+	"penstock/internal/lang/credential"
 )
 
 var (
@@ -130,7 +131,7 @@ func (s *scope) time(e *extension, c *flow.Component, spec *component.Spec) {
 func (s *scope) calendarYear(c *flow.Component, pattern string) string {
 	parts := strings.Split(pattern, "'")
 	for n := 0; n < len(parts); n += 2 {
-		if strings.Contains(parts[n], "w") || !constant(pattern) {
+		if strings.Contains(parts[n], "w") || !credential.Constant(pattern) {
 			return pattern
 		}
 		parts[n] = strings.ReplaceAll(parts[n], "Y", "y")

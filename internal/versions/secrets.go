@@ -7,6 +7,7 @@ import (
 
 	"penstock/component"
 	"penstock/internal/flow"
+	"penstock/internal/lang/credential"
 )
 
 // Withheld stands in a stored version where a secret was. What uses it is invalid until it is replaced.
@@ -96,8 +97,10 @@ func (s *censor) component(c *flow.Component) *flow.Component {
 		switch value := setting.Value; {
 		case p != nil && p.Sensitive:
 			setting.Value = s.whole(value)
-		case open && secretName.MatchString(setting.Key):
+		case open && (secretName.MatchString(setting.Key) || credential.Is(setting.Key, value)), p != nil && p.Map && credential.IsEntry(p, setting.Key, value):
 			setting.Value = s.named(value)
+		case p == nil || credential.CanHold(p):
+			setting.Value = embedded(s.parts(value, open || strings.Contains(value, "://")))
 		default:
 			setting.Value = s.parts(value, open || strings.Contains(value, "://"))
 		}
@@ -110,10 +113,10 @@ func (s *censor) parameters(parameters []flow.Parameter) {
 		switch p := &parameters[i]; {
 		case p.Stored != "":
 			p.Stored, p.Unset, p.Sensitive = "", true, true
-		case s.secret[p.Name] || secretName.MatchString(p.Name):
+		case s.secret[p.Name] || secretName.MatchString(p.Name) || credential.Is(p.Name, p.Value):
 			p.Value = s.whole(p.Value)
 		default:
-			p.Value = s.parts(p.Value, true)
+			p.Value = embedded(s.parts(p.Value, true))
 		}
 	}
 }
@@ -157,6 +160,11 @@ func (s *censor) parts(value string, hasArguments bool) string {
 		})
 	}
 	return value
+}
+
+// embedded withholds the passwords that an import would find in a value, as in a JSON body.
+func embedded(value string) string {
+	return credential.Replace(value, func(string) string { return Withheld })
 }
 
 // fills reports whether a local value is a stored one with its secrets put in.

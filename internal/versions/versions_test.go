@@ -17,6 +17,7 @@ var specs = component.NewRegistry(
 		Type: "Send", Relationships: []component.Relationship{{Name: "success", Unrouted: component.Ends}},
 		Properties: []component.Property{
 			{Key: "url", Kind: component.Text, TakesSecrets: true}, {Key: "password", Kind: component.Text, Sensitive: true},
+			{Key: "body", Kind: component.Expression}, {Key: "set", Kind: component.Expression, Map: true},
 			{Key: "headers", Kind: component.Text, Map: true, TakesSecrets: true}, {Key: "pool", Kind: component.Service, Role: "pool"},
 		},
 		NewProcessor: func(*component.Config) (component.Processor, error) { return nil, nil },
@@ -124,6 +125,33 @@ groups:
 		t.Errorf("stored\n%s", release.Text)
 	}
 	f, group := parse(t, withSecrets)
+	before := string(flow.Marshal(f))
+	_, err := c.Apply(f, group.UUID, release)
+	if group.Group.Version = nil; err != nil || string(flow.Marshal(f)) != before {
+		t.Errorf("reverting an unchanged group gave %v and\n%s", err, flow.Marshal(f))
+	}
+}
+
+func TestSecretsInOrdinaryPropertiesAreNotStored(t *testing.T) {
+	const text = `
+groups:
+  g:
+    parameters: {dbPwd: planted1}
+    processors:
+      a:
+        type: Send
+        properties:
+          url: https://a.example/?appid=planted2&key=planted3&page=1
+          headers: {Ocp-Apim-Subscription-Key: planted4}
+          body: '{"user": "me", "password": "planted5"}'
+          set: {api_key: planted6, token: "${other}"}
+`
+	c := newControl(t)
+	release := commit(t, c, "f", text)
+	if strings.Contains(release.Text, "planted") || !strings.Contains(release.Text, "page=1") || !strings.Contains(release.Text, "${other}") {
+		t.Errorf("stored\n%s", release.Text)
+	}
+	f, group := parse(t, text)
 	before := string(flow.Marshal(f))
 	_, err := c.Apply(f, group.UUID, release)
 	if group.Group.Version = nil; err != nil || string(flow.Marshal(f)) != before {
