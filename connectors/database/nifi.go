@@ -73,6 +73,8 @@ var (
 	nifiTable = origin.All(
 		nifiQuery,
 		origin.Fixed("Maximum Number of Fragments|qdbt-max-frags", "0"),
+		// JDBC's numbers for read committed and repeatable read, which give one statement the same rows.
+		origin.Fixed("Transaction Isolation Level|transaction-isolation-level", "2", "4"),
 		origin.Yields("output_batch_size", "0"),
 		origin.UsedIf("output_batch_size", "maximum_value_columns"),
 		origin.UnusedIf("output_batch_size", "max_rows_per_flowfile", "0"),

@@ -35,7 +35,7 @@ var origins = map[string]*origin.Origin{
 		origin.Differs("A filename cannot lead out of the directory. With a full disk or no permission, FlowFiles stay queued."),
 	),
 	"TailFile": origin.Of("processors.standard.TailFile", "nifi-standard-nar",
-		origin.Tuning("Lookup Frequency|tailfile-lookup-frequency", "Maximum Age|tailfile-maximum-age", "Max Buffer Size", "Preallocated Buffer Size", "State Location|File Location"),
+		origin.Tuning("Lookup Frequency|tailfile-lookup-frequency", "Maximum Age|tailfile-maximum-age", "Max Buffer Size", "Preallocated Buffer Size", "State Location|File Location", "State File"),
 		origin.Fixed("Post-Rollover Tail Period", "0 sec"), origin.Fixed("Reread on NUL Encountered|reread-on-nul", "false"),
 		origin.UsedIf("base_directory|recursive_lookup", "tailing_mode", "Multiple files"),
 	),

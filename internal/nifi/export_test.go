@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"penstock/internal/flow"
@@ -94,4 +95,16 @@ processors:
 	expect(t, string(exported), "!hunter", `"Password": "#{word}"`, `"value": "a.example"`, "Bearer #{bearer}")
 	expect(t, string(flow.Marshal(mustImport(t, exported).Flow)), "word: {sensitive: true}")
 	expect(t, report.Format(), "in word, inner, db_password, bearer")
+}
+
+func TestExportSaysWhereAProcessorRuns(t *testing.T) {
+	for setting, want := range map[string]string{"": "PRIMARY", "execution: all, ": "ALL"} {
+		f, _ := flow.Parse([]byte("processors: {call: {type: InvokeHTTP, " + setting + "routes: {response: {to: log, balance: single_node}}}, log: {type: LogMessage}}"))
+		exported, _ := nifi.Export(f, registry)
+		expect(t, string(exported), `"executionNode": "`+want, `"loadBalanceStrategy": "SINGLE_NODE"`)
+		again := roundTrip(t, mustImport(t, exported))
+		if expect(t, again, "balance: single_node"); strings.Contains(again, "execution:") != (setting != "") {
+			t.Errorf("%q became\n%s", setting, again)
+		}
+	}
 }

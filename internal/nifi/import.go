@@ -217,7 +217,7 @@ func (s *scope) declareRemote(r *remote) {
 	c.Type, c.Unsupported = "RemoteProcessGroup", lacking+"RemoteProcessGroup"
 	c.Properties = []component.Setting{{Key: "URLs", Value: s.withoutPasswords(r.URLs, c.Key, true)}}
 	for _, p := range slices.Concat(r.Inputs, r.Outputs) {
-		s.nodes[p.ID], s.nodes[cmp.Or(p.Instance, p.ID)] = c, c
+		s.nodes[p.ID], s.nodes[cmp.Or(p.Instance, p.ID)], s.nodes[r.ID+"/"+p.ID] = c, c, c
 	}
 	s.to.Processors = append(s.to.Processors, c)
 	s.Report.add(NoCounterpart, s.name(c), "A remote process group; send with InvokeHTTP to a ListenHTTP, or through Kafka.")

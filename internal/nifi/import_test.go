@@ -105,6 +105,36 @@ var traps = map[string]struct {
 		flow: processors(with(part("ControlRate"), "concurrentlySchedulableTaskCount", 4, "retriedRelationships", []string{"success"}, "retryCount", 3, "scheduledState", "DISABLED")),
 		want: []string{"retry: {success: 3}", "!concurrent_tasks", "Concurrent Tasks", "state: disabled"},
 	},
+	"state and tasks": {
+		flow: processors(with(part("UpdateAttribute", "Store State", "Store state locally", "Stateful Variables Initial Value", "0"), "concurrentlySchedulableTaskCount", 4)),
+		want: []string{"!concurrent_tasks", "Concurrent Tasks"},
+	},
+	"nodes of a cluster": {
+		flow: with(processors(with(part("GenerateFlowFile"), "executionNode", "PRIMARY"), with(part("LogMessage"), "executionNode", "PRIMARY"), part("LogAttribute")), "connections", []object{
+			with(link("GenerateFlowFile", "LogMessage", "success"), "loadBalanceStrategy", "PARTITION_BY_ATTRIBUTE", "partitioningAttribute", "shop"),
+			with(link("LogMessage", "LogAttribute", "success"), "loadBalanceStrategy", "ROUND_ROBIN", "partitioningAttribute", "stale"),
+		}),
+		want: []string{"execution: primary", "balance: by_attribute", "balance_attribute: shop", "balance: round_robin", "!stale", "balance_through", "take no input. in LogMessage"},
+	},
+	"a period that means once": {
+		flow: processors(with(part("GenerateFlowFile"), "schedulingPeriod", "99999999999999999999 sec")),
+		want: []string{"schedule: 36500 days"},
+	},
+	"a variable is not evaluated": {
+		flow: with(processors(part("UpdateAttribute", "a", "${form}")), "variables", object{"form": "${uuid}"}),
+		want: []string{"${#{form}}"},
+	},
+	"a remote group that leads back here": {
+		flow: with(processors(part("GenerateFlowFile")), "inputPorts", []object{with(part("port"), "name", "logs")},
+			"remoteProcessGroups", []object{with(part("far"), "inputPorts", []object{part("port")})},
+			"connections", []object{with(link("GenerateFlowFile", "", "success"), "destination", object{"id": "port", "groupId": "far"})}), incomplete: true,
+		want: []string{"success: far"},
+	},
+	"settings that change nothing here": {
+		flow: processors(part("TailFile", "File to Tail", "a.log", "State File", "old"), part("QueryDatabaseTable", "transaction-isolation-level", "2"),
+			part("ValidateRecord", "invalid-record-writer", someID)),
+		want: []string{"!isolation", "!invalid-record-writer", "TailFile: State File", "whatever writer"},
+	},
 	"cron that Penstock lacks": {
 		flow: processors(with(part("GenerateFlowFile"), "schedulingStrategy", "CRON_DRIVEN", "schedulingPeriod", "0 0 0 1 1 ? 2030")), incomplete: true,
 		want: []string{"0 0 0 1 1 ? 2030"},
@@ -202,12 +232,21 @@ func TestXMLOfAWholeNiFi(t *testing.T) {
 		"state: stopped position: [8, 16]", "#aabbcc", "no retry: drop", "count: 1000000000", "expiry: 1 hour", "Disk watch, An old template", "!Cannot be")
 }
 
+func TestPrimaryNodeInXML(t *testing.T) {
+	for _, setting := range []string{"<executionNode>PRIMARY</executionNode>", "<schedulingStrategy>PRIMARY_NODE_ONLY</schedulingStrategy>"} {
+		imported := mustImport(t, []byte("<template><snippet><processors><id>1</id><type>GenerateFlowFile</type><position/><config>"+setting+
+			"<bulletinLevel>DEBUG</bulletinLevel></config></processors></snippet><name>t</name></template>"))
+		expect(t, roundTrip(t, imported)+imported.Report.Format(), "execution: primary", "Bulletin Level")
+	}
+}
+
 func TestCron(t *testing.T) {
 	for _, c := range []struct {
 		text, want string
 		quartz     bool
 	}{
 		{"0 0 6 ? * 1,7", "0 0 6 ? * 0,6", true}, {"0 0/5 * * * ?", "", true}, {"0 0 6 ? * 2/2", "0 0 6 ? * 1/2", true}, {"0 0 6 * * ? 2030", "", true},
+		{"0 0 6 ? * 6L", "0 0 6 ? * 5L", true}, {"0 0 6 ? * 6#3", "0 0 6 ? * 5#3", true},
 		{"0 0 6 * * 7", "0 0 6 * * 0", false}, {"0 0 6 * * 5-7", "0 0 6 * * 5-6,0", false}, {"@daily", "0 0 0 * * *", false},
 	} {
 		if got := nifi.Cron(c.text, c.quartz); got != cmp.Or(c.want, c.text) {

@@ -25,6 +25,8 @@ type parameters struct {
 	inPlain map[string]bool
 	// inSensitive has those that are the whole of a sensitive property.
 	inSensitive map[string]bool
+	// withExpression has those whose value has a ${, which #{name} would evaluate and ${#{name}} does not.
+	withExpression map[string]bool
 	// standIns has the contexts that an export made of groups' own parameters.
 	standIns map[string][]flow.Parameter
 }
@@ -47,6 +49,7 @@ func referenced(value string) (names []string) {
 func (i *importer) importContexts() {
 	i.parameters = parameters{
 		taken: keys{}, fromVariable: map[string]bool{}, inPlain: map[string]bool{}, inSensitive: map[string]bool{}, standIns: map[string][]flow.Parameter{},
+		withExpression: map[string]bool{},
 	}
 	i.Contents.walk(func(g *group) {
 		for _, e := range slices.Concat(g.Processors, g.Services) {
@@ -102,7 +105,14 @@ func (i *importer) parameter(from *parameter, asItStands bool) flow.Parameter {
 	default:
 		p.Value = literal(*from.Value)
 	}
+	i.noteExpression(p)
 	return p
+}
+
+func (i *importer) noteExpression(p flow.Parameter) {
+	if strings.Contains(p.Value, "${") {
+		i.withExpression[p.Name] = true
+	}
 }
 
 // importParameters gives a group its context, and makes parameters of its variables.
@@ -127,6 +137,7 @@ func (s *scope) importParameters() {
 		}
 		s.taken[name], s.fromVariable[name], s.variables[v.name] = 1, true, name
 		s.to.Parameters = append(s.to.Parameters, flow.Parameter{Name: name, Value: literal(v.value)})
+		s.noteExpression(s.to.Parameters[len(s.to.Parameters)-1])
 	}
 }
 
@@ -150,7 +161,9 @@ func (s *scope) references(value string, p *component.Property, secret bool) str
 		}
 		return text
 	})
-	value = unwrap(value)
+	if !slices.ContainsFunc(referenced(value), func(name string) bool { return s.withExpression[name] }) {
+		value = unwrap(value)
+	}
 	for _, name := range referenced(value) {
 		s.inPlain[name] = s.inPlain[name] || !secret
 		if !s.declares(name) {

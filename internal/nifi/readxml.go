@@ -229,14 +229,15 @@ func (e *element) extension() *extension {
 		item: e.item(), Type: e.text("type", "class"), Bundle: bundle{Version: e.child("bundle").text("version")},
 		Properties: config.pairs("properties", "property"), Descriptors: map[string]descriptor{}, Annotation: config.text("annotationData"),
 		running: &running{
-			Style: e.style(), Period: config.text("schedulingPeriod"), Strategy: config.text("schedulingStrategy"),
-			Penalty: config.text("penaltyDuration", "penalizationPeriod"), Yield: config.text("yieldDuration", "yieldPeriod"),
+			Style: e.style(), Period: config.text("schedulingPeriod"), Strategy: config.text("schedulingStrategy"), Node: config.text("executionNode"),
+			RunMillis: int(max(config.number("runDurationMillis"), config.number("runDurationNanos")/1e6)),
+			Penalty:   config.text("penaltyDuration", "penalizationPeriod"), Yield: config.text("yieldDuration", "yieldPeriod"),
 			Tasks:      *cmp.Or(config.count("concurrentlySchedulableTaskCount", "maxConcurrentTasks"), new(int)),
 			Terminated: config.texts("autoTerminatedRelationship", "autoTerminatedRelationships"), Retried: config.texts("retriedRelationship", "retriedRelationships"),
 			RetryCount: config.count("retryCount"), BackOff: config.text("backoffMechanism"), MaxBackOff: config.text("maxBackoffPeriod"),
 		},
 	}
-	x.Comments = config.text("comments", "comment")
+	x.Comments, x.Bulletins = config.text("comments", "comment"), config.text("bulletinLevel")
 	for _, entry := range config.child("descriptors").all("entry") {
 		value := entry.child("value")
 		x.Descriptors[entry.raw("key")] = descriptor{Service: value.text("identifiesControllerService") != "", Sensitive: value.text("sensitive") == "true"}

@@ -23,6 +23,10 @@ const (
 
 // find returns an end of a connection, and the group that has it if that is inside this one.
 func (s *scope) find(at end) (c *flow.Component, in *scope) {
+	// A remote group that leads back to its own NiFi has the identifiers of the local ports.
+	if c = s.nodes[at.Group+"/"+at.ID]; c != nil {
+		return c, nil
+	}
 	if c = s.nodes[at.ID]; c != nil && at.Group == s.from.ID {
 		return c, nil
 	}

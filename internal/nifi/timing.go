@@ -11,14 +11,20 @@ import (
 	"penstock/component"
 	"penstock/internal/flow"
 	"penstock/internal/lang/credential"
+	"penstock/internal/lang/units"
 )
 
 var (
 	releaseNumber = regexp.MustCompile(`^(\d+)\.(\d+)`)
 	datePattern   = regexp.MustCompile(`:\s*(?:format|formatInstant|toDate|toInstant)\s*\(\s*(?:"[^"]*"|'[^']*')`)
+	// ages is a period that people write to have one run at each start.
+	ages = regexp.MustCompile(`^\d{4,}\s*(?i:millis|ms|s|sec|second|m|min|minute|h|hr|hour|d|day|w|wk|week)s?$`)
 	// weekdayNumber leaves out steps, and the n of an nth weekday.
 	weekdayNumber = regexp.MustCompile(`(^|[,-])\d+`)
 )
+
+// century stands for a period too long to count.
+const century = "36500 days"
 
 // before reports whether a component was exported by a release older than this. The oldest name no version.
 func (e *extension) before(major, minor int) bool {
@@ -75,6 +81,11 @@ func (s *scope) time(e *extension, c *flow.Component, spec *component.Spec) {
 	}
 	polled := spec.Poll != "" && !s.fed[c]
 	period := s.references(e.Period, nil, false)
+	if ages.MatchString(period) {
+		if _, err := units.ParseDuration(period); err != nil {
+			period = century
+		}
+	}
 	switch duration := (&component.Property{Kind: component.Duration}); {
 	case e.Strategy == "CRON_DRIVEN":
 		set(&c.Timing, flow.Timing, "schedule", Cron(s.references(e.Period, nil, false), e.before(2, 0)))
@@ -94,10 +105,11 @@ func (s *scope) time(e *extension, c *flow.Component, spec *component.Spec) {
 	}
 	set(&c.Timing, flow.Timing, "penalty_duration", e.Penalty)
 	set(&c.Timing, flow.Timing, "yield_duration", e.Yield)
+	primary := e.Node == "PRIMARY" || e.Strategy == "PRIMARY_NODE_ONLY"
 	switch usual := flow.OnPrimary(spec, polled, ""); {
-	case e.Node == "PRIMARY" && !usual && (spec.Source || polled):
+	case primary && !usual && (spec.Source || polled):
 		set(&c.Timing, flow.Timing, "execution", "primary")
-	case e.Node == "PRIMARY" && !usual:
+	case primary && !usual:
 		s.Report.add(LeftOut, subject, "Running on the primary node only, which is for processors that take no input.")
 	case e.Node == "ALL" && usual && e.Own != nil:
 		set(&c.Timing, flow.Timing, "execution", "all")
