@@ -80,10 +80,18 @@ func keepState(c, old *flow.Component, fresh flow.State) {
 // parameters keeps local secrets, and gives a group with a file its arguments back.
 func (o overlay) parameters(g, local *flow.Group) {
 	mine := slices.Concat(local.Arguments, local.Parameters)
+	censored := slices.Clone(mine)
+	o.censor.parameters(censored)
 	for i, p := range g.Parameters {
-		if at := indexOf(mine, p.Name); at >= 0 && (p.Secret() || fills(mine[at].Value, p.Value) || mine[at].Secret() && p.Value == Withheld) {
+		switch at := indexOf(mine, p.Name); {
+		case at < 0:
+		case p.Secret() || mine[at].Secret() && p.Value == Withheld:
 			g.Parameters[i] = mine[at]
 			g.Parameters[i].Comment = p.Comment
+		case mine[at].Unset && p.Value == Withheld:
+			g.Parameters[i].Value, g.Parameters[i].Unset = "", true
+		default:
+			g.Parameters[i].Value = refill(p.Value, mine[at].Value, censored[at].Value)
 		}
 	}
 	g.File, g.FileName = local.File, local.FileName
@@ -121,8 +129,8 @@ func keepSecrets(stored, local, censored []component.Setting, spelling func(stri
 		}
 		if stored[at].Key = mine.Key; stored[at].Entries != nil {
 			stored[at].Entries = keepSecrets(stored[at].Entries, mine.Entries, censored[i].Entries, exact)
-		} else if fills(mine.Value, stored[at].Value) {
-			stored[at].Value = mine.Value
+		} else {
+			stored[at].Value = refill(stored[at].Value, mine.Value, censored[i].Value)
 		}
 	}
 	return stored

@@ -167,12 +167,43 @@ func embedded(value string) string {
 	return credential.Replace(value, func(string) string { return Withheld })
 }
 
-// fills reports whether a local value is a stored one with its secrets put in.
-func fills(local, stored string) bool {
+// secretsIn returns what a local value has in the places where a stored one withholds, or nil if they differ elsewhere.
+func secretsIn(local, stored string) []string {
 	parts := strings.Split(stored, Withheld)
 	for i := range parts {
 		parts[i] = regexp.QuoteMeta(parts[i])
 	}
-	matches, _ := regexp.MatchString("(?s)^"+strings.Join(parts, ".*")+"$", local) // an error is no match
-	return len(parts) > 1 && matches
+	pattern, err := regexp.Compile("(?s)^" + strings.Join(parts, "(.*)") + "$")
+	if err != nil || len(parts) == 1 {
+		return nil
+	}
+	if match := pattern.FindStringSubmatch(local); match != nil {
+		return match[1:]
+	}
+	return nil
+}
+
+// lastWord is what names a secret that follows it: the user in a URL, or the key of an argument or a field.
+var lastWord = regexp.MustCompile(`[\w.-]*[^\w.-]*$`)
+
+// refill puts the secrets of a local value into a stored one, which may differ around them. Censored is the local one without them.
+func refill(stored, local, censored string) string {
+	named, before := map[string][]string{}, strings.Split(censored, Withheld)
+	for i, secret := range secretsIn(local, censored) {
+		name := lastWord.FindString(before[i])
+		named[name] = append(named[name], secret)
+	}
+	parts := strings.Split(stored, Withheld)
+	for i, part := range parts[:len(parts)-1] {
+		name := lastWord.FindString(part)
+		if parts[i] += Withheld; len(named[name]) > 0 {
+			parts[i], named[name] = part+named[name][0], named[name][1:]
+		}
+	}
+	filled := strings.Join(parts, "")
+	// The local value may have a parameter where the stored one withholds.
+	if strings.Contains(filled, Withheld) && secretsIn(local, stored) != nil {
+		return local
+	}
+	return filled
 }

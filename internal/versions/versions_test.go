@@ -159,6 +159,28 @@ groups:
 	}
 }
 
+func TestRevertKeepsTheSecretsInsideAChangedValue(t *testing.T) {
+	const text = `
+groups:
+  g:
+    parameters: {address: "https://me:planted1@a.example/?page=1"}
+    processors:
+      a:
+        type: Send
+        properties: {url: "https://u:planted2@a.example/?page=1&token=planted3"}
+`
+	c := newControl(t)
+	release := commit(t, c, "f", text)
+	want, _ := parse(t, text)
+	for _, edit := range []string{"page=2", "sig=planted4&page=1", "page=1&token=planted3&more=1"} {
+		f, group := parse(t, strings.ReplaceAll(text, "page=1", edit))
+		_, err := c.Apply(f, group.UUID, release)
+		if group.Group.Version = nil; err != nil || string(flow.Marshal(f)) != string(flow.Marshal(want)) {
+			t.Errorf("reverting %s gave %v and\n%s", edit, err, flow.Marshal(f))
+		}
+	}
+}
+
 func TestDifferences(t *testing.T) {
 	c := newControl(t)
 	release := commit(t, c, "f", withSecrets)
