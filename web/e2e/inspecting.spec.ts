@@ -159,3 +159,45 @@ test('parked failures show their cause and content, and are retried or dropped',
   await showsAsText(page.getByRole('table'));
   await canvas.shot('audit');
 });
+
+test('a large lineage and search unfold in parts, and orphaned FlowFiles find a new processor', async ({
+  server,
+  canvas,
+  open,
+}) => {
+  const { page, dialog } = canvas;
+  const merging = `name: merging
+processors:
+  read: {type: GetFile, properties: {input_directory: in}, routes: {success: split}}
+  split: {type: SplitText, properties: {line_split_count: 1}, routes: {splits: merge}}
+  merge: {type: MergeContent, properties: {merge_strategy: defragment}, routes: {merged: wait}}
+  wait: {type: PutFile, state: stopped, properties: {directory: never}}
+  write: {type: PutFile, properties: {directory: out}}
+`;
+  server.write('in/lines.txt', 'x\n'.repeat(60));
+  await open(merging);
+  await expect(canvas.queue('merge', 'wait')).toContainText('1');
+  await canvas.button('Provenance').click();
+  await expect(page.getByRole('row')).toHaveCount(101);
+  await canvas.button('Show older events').click();
+  await expect(page.getByRole('row')).toHaveCount(124);
+  await row(canvas, 'merged').getByLabel('Show lineage').click();
+  await expect(page.locator('.life')).toHaveCount(22);
+  await canvas.shot('lineage-large');
+  await canvas.button('Show more parents').click();
+  await expect(page.locator('.life')).toHaveCount(62);
+  await expect(page.locator('.react-flow__edge')).toHaveCount(120);
+  await expect(page.locator('.life.traced')).toBeInViewport({ ratio: 1 });
+  await expect(canvas.button('Show more parents')).toBeHidden();
+  await expect(canvas.button('Show more children')).toBeHidden();
+  await canvas.shot('lineage-unfolded');
+
+  await server.kill();
+  await open(merging.replace('merged: wait', 'merged: write').replace(/ {2}wait.*\n/, ''));
+  await canvas.button('Retry or drop them').click();
+  await canvas.shot('orphans');
+  await canvas.button('Retry in…').click();
+  await canvas.field('Processor', dialog).selectOption('write');
+  await canvas.button('Retry', dialog).click();
+  await expect.poll(() => server.list('out')).toEqual(['lines.txt']);
+});

@@ -33,8 +33,14 @@ export class Server {
     });
   }
 
-  async stop() {
+  /** Leaves its folder, so that it can start again. */
+  async kill() {
     if (this.process?.exitCode === null && this.process.kill('SIGKILL')) await once(this.process, 'exit');
+    this.log = '';
+  }
+
+  async stop() {
+    await this.kill();
     rmSync(this.dir, { recursive: true, force: true });
   }
 

@@ -37,6 +37,10 @@ test('a NiFi flow is uploaded, kept in versions, imported again and downloaded',
 
   await canvas.menu(canvas.box('Parcels', 'Group'), 'Versions');
   await canvas.button('Start version control…').click();
+  await canvas.button('Add a registry').click();
+  await canvas.fill({ Name: 'team', Repository: 'team.git' }, dialog);
+  await canvas.button('Add', dialog).click();
+  await expect(canvas.field('Registry', dialog).getByRole('option', { selected: true })).toHaveText('team');
   await canvas.fill({ Bucket: 'post', Comment: markup }, dialog);
   await canvas.shot('version-start');
   await canvas.button('Commit', dialog).click();
@@ -49,7 +53,7 @@ test('a NiFi flow is uploaded, kept in versions, imported again and downloaded',
     await canvas.tab('Properties');
     await canvas.fill({ Directory });
     await canvas.apply();
-    await canvas.button('Changed').click();
+    await page.getByRole('button', { name: /^Changed/ }).click();
     await expect(panel.locator('ins')).toHaveText(Directory);
   };
   await change(markup);
@@ -63,13 +67,21 @@ test('a NiFi flow is uploaded, kept in versions, imported again and downloaded',
   await expect(canvas.button('Newer version')).toBeVisible();
   expect(server.read('flow.yaml')).not.toContain('elsewhere');
   await canvas.shot('versions');
+  await change('mine');
+  await canvas.button('Commit…').click();
+  await expect(canvas.button('Commit', dialog)).toBeDisabled();
+  await dialog.getByLabel('Commit over the newer version').check();
+  await canvas.shot('version-force');
+  await canvas.button('Commit', dialog).click();
+  await expect(canvas.button('Up to date')).toBeVisible();
   await confirm('Stop version control');
   await expect(panel).toContainText('not under version control');
 
   await canvas.button('test').click();
   await page.keyboard.press('Escape');
   await command('Import from a registry…');
-  await expect(canvas.field('Version', dialog).getByRole('option')).toHaveCount(2);
+  await canvas.field('Registry', dialog).selectOption('team');
+  await expect(canvas.field('Version', dialog).getByRole('option')).toHaveCount(3);
   await canvas.shot('version-import');
   await canvas.button('Import', dialog).click();
   await expect(canvas.boxes).toHaveCount(2);
@@ -77,5 +89,5 @@ test('a NiFi flow is uploaded, kept in versions, imported again and downloaded',
   await canvas.shot('download');
   const download = page.waitForEvent('download');
   await canvas.button('Download', dialog).click();
-  expect(readFileSync(await (await download).path(), 'utf8')).toContain('"elsewhere"');
+  expect(readFileSync(await (await download).path(), 'utf8')).toContain('"mine"');
 });

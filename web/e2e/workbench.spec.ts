@@ -59,3 +59,34 @@ test('the workbench completes columns, and shows the rows of each route as they 
   await expect(input.getByRole('option')).toHaveText([/^Recent: orders.csv/]);
   await expect(large.getByRole('cell')).toHaveText(['2']);
 });
+
+test('the workbench uses what is not applied yet, and lets a viewer try without saving', async ({
+  server,
+  canvas,
+  second,
+  open,
+}) => {
+  const sample = (text: string) => ({ name: 'sample', mimeType: 'text/plain', buffer: Buffer.from(text) });
+  await open(
+    `${flow.replace('services:', 'services:\n  lines: {type: JsonTreeReader}')}  fresh: {type: QueryRecord, state: stopped}\n`,
+  );
+  await canvas.box('fresh').dblclick();
+  await canvas.field('Record Reader').selectOption({ label: 'lines' });
+  await canvas.button('Try the queries in the SQL workbench').click();
+  await canvas.shot('workbench-empty');
+  await canvas.page.getByLabel('Sample file').setInputFiles(sample('a,b\n'));
+  await expect(canvas.page.getByRole('region', { name: 'Input' }).getByRole('alert')).toBeVisible();
+  await canvas.page.getByLabel('Sample file').setInputFiles(sample('{"a": 5}'));
+  await canvas.page.getByLabel('Name of a new route').fill('all');
+  await canvas.button('Add').click();
+  await expect(canvas.page.getByRole('table', { name: 'Rows of all' }).getByRole('cell')).toHaveText(['5']);
+  await canvas.shot('workbench-new');
+
+  server.addUser('vera', 'viewer', '--read-data');
+  await second.logIn(server.url, 'vera');
+  await second.menu(second.box('sort'), 'SQL workbench');
+  await second.page.getByLabel('Sample file').setInputFiles(sample('country,amount\nFR,2\n'));
+  await second.page.getByLabel('SQL of large').fill('select amount * 21 from FLOWFILE');
+  await expect(second.page.getByRole('table', { name: 'Rows of large' }).getByRole('cell')).toHaveText(['42']);
+  await expect(second.button('Apply')).toBeHidden();
+});

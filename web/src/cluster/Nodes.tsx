@@ -86,7 +86,7 @@ function Actions({ node: { nodeId, name, status } }: { node: Node }) {
 function Name({ node }: { node: Node }) {
   return (
     <div className="row">
-      <strong className="anywhere">{node.name}</strong>
+      <strong className="unbroken">{node.name}</strong>
       {node.roles.includes('Primary Node') && (
         <Badge tone="accent">
           <Crown aria-hidden />
@@ -108,7 +108,7 @@ function State({ node: { status, events } }: { node: Node }) {
   );
 }
 
-function NodeTable() {
+function NodeTable({ cutOff }: { cutOff: boolean }) {
   return (
     <Loaded query={useGet<{ cluster: { nodes: Node[] } }>('/controller/cluster', { refetchInterval: pollMillis })}>
       {({ cluster }) => (
@@ -121,7 +121,7 @@ function NodeTable() {
             { title: 'Node', cell: (node) => <Name node={node} /> },
             { title: 'State', cell: (node) => <State node={node} /> },
             { title: 'Address', cell: (node) => node.url },
-            { title: 'Started', cell: (node) => node.nodeStartTime },
+            { title: 'Started', cell: (node) => <span className="unbroken">{node.nodeStartTime}</span> },
             {
               title: 'Queued',
               number: true,
@@ -130,7 +130,7 @@ function NodeTable() {
                   ? 'unknown'
                   : `${count(node.flowFilesQueued)} · ${bytes(node.bytesQueued ?? 0)}`,
             },
-            { title: '', cell: (node) => <Actions node={node} /> },
+            { title: '', cell: (node) => !cutOff && <Actions node={node} /> },
           ]}
         />
       )}
@@ -140,16 +140,16 @@ function NodeTable() {
 
 export function Nodes() {
   const summary = useSummary();
+  const cutOff = !!summary?.clustered && !summary.connectedToCluster;
   return (
     <Page title="Nodes">
       <div className="page-body stack flush">
-        {summary?.clustered && !summary.connectedToCluster && (
+        {cutOff && (
           <Notice tone="bad">
-            This node cannot reach etcd. It works on with what it has, but runs nothing for the primary and refuses changes. What
-            it shows of the others may be out of date.
+            This node cannot reach etcd. It works on with what it has, but runs nothing for the primary and refuses changes.
           </Notice>
         )}
-        {may('edit') ? <NodeTable /> : <Notice>Only an admin can see and manage the nodes.</Notice>}
+        {may('edit') ? <NodeTable cutOff={cutOff} /> : <Notice>Only an admin can see and manage the nodes.</Notice>}
       </div>
     </Page>
   );

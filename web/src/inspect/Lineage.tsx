@@ -86,23 +86,29 @@ function LifeCard({ data: { life } }: NodeProps<LifeNode>) {
 
 const nodeTypes = { life: LifeCard };
 const fitting = { padding: '24px', maxZoom: 1 } as const;
-const leastZoom = 0.7;
+const [leastZoom, margin] = [0.7, 24];
+const clamp = (n: number, least: number, most: number) => Math.min(Math.max(n, least), most);
 const cardSizes = { '--head': `${card.head}px`, '--row': `${card.row}px` } as CSSProperties;
 
-/** Shows the whole family, or the FlowFile in focus if that would be too small to read. A panel changes the room for it. */
-function Zoom({ focus }: { focus: string }) {
+/** Shows the whole family, or if that would be too small to read, the part around one FlowFile. */
+function Zoom({ focus, size }: { focus: string; size: number }) {
   const flow = useReactFlow();
   const beside = useRoute((route) => !!route.event);
   const frame = useEffectEvent(() => {
     const room = document.querySelector('.family')?.getBoundingClientRect() ?? new DOMRect();
     const all = flow.getNodesBounds(flow.getNodes());
-    const legible = all.width * leastZoom < room.width && all.height * leastZoom < room.height;
-    void flow.fitView(legible ? fitting : { nodes: [{ id: focus }], minZoom: 0.8, maxZoom: 0.8 });
+    const one = flow.getNodesBounds([focus]);
+    const zoom = clamp(Math.min((room.width - 2 * margin) / all.width, (room.height - 2 * margin) / all.height), leastZoom, 1);
+    const middle = (start: 'x' | 'y', length: 'width' | 'height') => {
+      const reach = Math.min((room[length] / 2 - margin) / zoom, all[length] / 2);
+      return clamp(one[start] + one[length] / 2, all[start] + reach, all[start] + all[length] - reach);
+    };
+    void flow.setCenter(middle('x', 'width'), middle('y', 'height'), { zoom });
   });
   useEffect(() => {
     const timer = setTimeout(frame, 60);
     return () => clearTimeout(timer);
-  }, [beside]);
+  }, [beside, size]);
   return (
     <Panel position="bottom-left" className="row zoom">
       <IconButton icon={Minus} label="Zoom out" onClick={() => void flow.zoomOut()} />
@@ -137,7 +143,7 @@ function Family({ graph, uuid }: { graph: Graph; uuid: string }) {
     });
   const now = steps[Math.min(until, steps.length - 1)];
   if (!now) return <Empty>No event of this FlowFile is kept any more.</Empty>;
-  const focus = steps.find((step) => isShown(step.eventId ?? step.id, step))?.flowFileUuid ?? uuid;
+  const focus = steps.find((step) => isShown(step.eventId ?? step.id, step))?.flowFileUuid ?? expansions.at(-1)?.uuid ?? uuid;
   return (
     <Shown value={{ until, expand }}>
       <Gaps of={graph.errors} />
@@ -173,7 +179,7 @@ function Family({ graph, uuid }: { graph: Graph; uuid: string }) {
           zoomOnDoubleClick={false}
         >
           <Background gap={24} size={1.5} />
-          <Zoom focus={focus} />
+          <Zoom focus={focus} size={nodes.length} />
         </ReactFlow>
       </div>
     </Shown>

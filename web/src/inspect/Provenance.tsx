@@ -109,7 +109,7 @@ function Events({ events }: { events: EventSummary[] }) {
         { title: 'Time', cell: (e) => <span className="unbroken">{exactTime(e.eventTimestamp)}</span> },
         { title: 'Type', cell: (e) => <EventType of={e} brief={opened} /> },
         { title: 'Component', cell: (e) => <Clipped>{e.componentName}</Clipped> },
-        { title: 'Relationship', cell: (e) => <Clipped>{e.relationship}</Clipped> },
+        { title: 'Relationship', cell: (e) => e.relationship },
         { title: 'FlowFile', cell: (e) => <Clipped>{e.filename ?? e.flowFileUuid}</Clipped> },
         ...nodeColumn(events),
         { title: 'Size', number: true, cell: (e) => bytes(e.fileSizeBytes) },

@@ -9,6 +9,8 @@ export interface LineageNode extends OnNode {
   millis: number;
   eventId?: number;
   eventType: string;
+  parentUuids: string[];
+  childUuids: string[];
   componentName?: string;
   relationship?: string;
   filename?: string;
@@ -50,6 +52,8 @@ export function familyOf(first: Graph, expansions: Expansion[]) {
   const files = new Map<string, LineageNode>();
   const events = new Map<string, LineageNode>();
   const links = new Map<string, { source: string; target: string }>();
+  const link = (source = '', target: string) =>
+    source !== target && files.has(source) && files.has(target) && links.set(source + target, { source, target });
   for (const { graph, uuid, direction } of [{ graph: first } as Partial<Expansion> & { graph: Graph }, ...expansions]) {
     for (const node of graph.nodes) {
       const known = files.get(node.flowFileUuid);
@@ -59,14 +63,20 @@ export function familyOf(first: Graph, expansions: Expansion[]) {
         files.set(uuid, { ...known, [directions[direction]]: node[directions[direction]] });
     }
     const owners = new Map(graph.nodes.map((node) => [node.id, node.flowFileUuid]));
-    for (const { sourceId, flowFileUuid: target } of graph.links) {
-      const source = owners.get(sourceId);
-      if (source && source !== target) links.set(source + target, { source, target });
-    }
+    for (const { sourceId, flowFileUuid } of graph.links) link(owners.get(sourceId), flowFileUuid);
   }
   const steps = [...events.values()]
     .sort((a, b) => a.millis - b.millis || Number(a.eventId ?? a.id) - Number(b.eventId ?? b.id))
     .map((step, order) => ({ ...step, order }));
+  // An expansion is one generation, but its events name relatives that may be shown already.
+  for (const { flowFileUuid: uuid, parentUuids, childUuids } of steps) {
+    for (const child of childUuids) link(uuid, child);
+    for (const parent of parentUuids) {
+      const file = files.get(uuid);
+      // What was forked, cloned or replayed has no other parent.
+      if (file && link(parent, uuid)) files.set(uuid, { ...file, moreParents: undefined });
+    }
+  }
   const stepsOf = Map.groupBy(steps, (step) => step.flowFileUuid);
   const lives = [...files.values()].map((file): Life => ({ file, steps: stepsOf.get(file.flowFileUuid) ?? [] }));
   return { steps, links: [...links.values()], places: place(lives, [...links.values()]) };
@@ -75,7 +85,7 @@ export function familyOf(first: Graph, expansions: Expansion[]) {
 /** Puts each generation in a column. */
 function place(lives: Life[], links: { source: string; target: string }[]) {
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph({ rankdir: 'LR', nodesep: 16, ranksep: 56, ranker: 'tight-tree' });
+  graph.setGraph({ rankdir: 'LR', nodesep: 16, ranksep: 72, ranker: 'tight-tree' });
   const boxes = lives.map((life) => ({ life, x: 0, y: 0, width: card.width, height: heightOf(life) }));
   for (const box of boxes) graph.setNode(box.life.file.flowFileUuid, box);
   // dagre puts the last edge's FlowFile at the top.
