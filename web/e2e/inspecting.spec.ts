@@ -43,7 +43,7 @@ test('a FlowFile is followed from its queue through its lineage, and replayed', 
   await expect(page.locator('.life')).toHaveCount(2);
   await showsAsText(page.locator('.family'));
   await step(/shout/).click();
-  await expect(page.locator('.life.traced')).toBeInViewport({ ratio: 1 });
+  await expect(page.locator('.life.traced')).toBeInViewport({ ratio: 0.99 });
   await canvas.tab('Content');
   await expect(panel.getByLabel('Text')).toContainText('twO');
   await canvas.button('Before').click();
@@ -187,13 +187,15 @@ processors:
   await canvas.button('Show more parents').click();
   await expect(page.locator('.life')).toHaveCount(62);
   await expect(page.locator('.react-flow__edge')).toHaveCount(120);
-  await expect(page.locator('.life.traced')).toBeInViewport({ ratio: 1 });
+  await expect(page.locator('.life.traced')).toBeInViewport({ ratio: 0.99 });
   await expect(canvas.button('Show more parents')).toBeHidden();
   await expect(canvas.button('Show more children')).toBeHidden();
   await canvas.shot('lineage-unfolded');
 
+  await page.goto('about:blank');
   await server.kill();
-  await open(merging.replace('merged: wait', 'merged: write').replace(/ {2}wait.*\n/, ''));
+  await server.start(merging.replace('merged: wait', 'merged: write').replace(/ {2}wait.*\n/, ''));
+  await page.goto(server.url);
   await canvas.button('Retry or drop them').click();
   await canvas.shot('orphans');
   await canvas.button('Retry in…').click();

@@ -4,6 +4,7 @@ import { pathOf, type Item } from '../api/items';
 import { bytes, count } from '../ui/format';
 import { Loaded } from '../ui/Text';
 import { Choice, duration } from './parts';
+import './charts.css';
 
 interface Measure {
   field: string;

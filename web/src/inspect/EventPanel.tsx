@@ -35,13 +35,13 @@ export function EventType({ of, brief }: { of: { eventType: string; relationship
 }
 
 /** Opens an event's panel beside the view that the user is in, or closes it. */
-export const showEvent = (id?: number | string, on?: OnNode) =>
+export const showEvent = (id?: number, on?: OnNode) =>
   go({ ...useRoute.getState(), event: id?.toString(), node: on?.clusterNodeId });
 
 /** Tells whether an event is the one whose panel is open. */
 export function useShownEvent() {
   const { event, node } = useRoute();
-  return (id: number | string, on: OnNode) => String(id) === event && on.clusterNodeId === node;
+  return (id: number, on: OnNode) => String(id) === event && on.clusterNodeId === node;
 }
 
 function askToReplay({ eventId, clusterNodeId, componentName }: ProvenanceEvent) {

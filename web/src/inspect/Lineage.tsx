@@ -21,6 +21,7 @@ import { useData } from './api';
 import { EventPanel, EventType, showEvent, useShownEvent } from './EventPanel';
 import { card, directions, familyOf, type Direction, type Expansion, type Graph, type Life, type LineageNode } from './family';
 import { exactTime, Gaps, Page, Refresh } from './parts';
+import './lineage.css';
 
 type Reply = { lineage: { results: Graph } };
 type LifeNode = Node<{ life: Life }, 'life'>;
@@ -64,11 +65,11 @@ function LifeCard({ data: { life } }: NodeProps<LifeNode>) {
           key={step.order}
           type="button"
           className={`step row ${ahead(step.order)}`}
-          aria-current={isShown(step.eventId ?? step.id, step)}
+          aria-current={isShown(step.eventId, step)}
           title={[step.componentName, step.relationship, exactTime(step.millis), step.clusterNodeAddress]
             .filter(Boolean)
             .join('\n')}
-          onClick={() => showEvent(step.eventId ?? step.id, step)}
+          onClick={() => showEvent(step.eventId, step)}
         >
           <EventType of={step} brief />
           <span className="cut grow">
@@ -128,9 +129,16 @@ function Family({ graph, uuid }: { graph: Graph; uuid: string }) {
     [places],
   );
   const births = new Map(places.map(({ life }) => [life.file.flowFileUuid, life.steps[0]?.order ?? 0]));
+  // The curves of a wide fan would run together into a band.
+  const fans = Map.groupBy(
+    links.flatMap(({ source, target }) => [`from ${source}`, `to ${target}`]),
+    (end) => end,
+  );
+  const isWide = (end: string) => (fans.get(end)?.length ?? 0) > 8;
   const edges = links.map((link) => ({
     ...link,
     id: link.source + link.target,
+    type: isWide(`from ${link.source}`) || isWide(`to ${link.target}`) ? 'smoothstep' : 'default',
     className: (births.get(link.target) ?? 0) > until ? 'ahead' : '',
     markerEnd: { type: MarkerType.ArrowClosed, color: 'var(--edge)' },
   }));
@@ -143,7 +151,7 @@ function Family({ graph, uuid }: { graph: Graph; uuid: string }) {
     });
   const now = steps[Math.min(until, steps.length - 1)];
   if (!now) return <Empty>No event of this FlowFile is kept any more.</Empty>;
-  const focus = steps.find((step) => isShown(step.eventId ?? step.id, step))?.flowFileUuid ?? expansions.at(-1)?.uuid ?? uuid;
+  const focus = steps.find((step) => isShown(step.eventId, step))?.flowFileUuid ?? expansions.at(-1)?.uuid ?? uuid;
   return (
     <Shown value={{ until, expand }}>
       <Gaps of={graph.errors} />

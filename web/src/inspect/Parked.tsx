@@ -4,6 +4,7 @@ import { useState } from 'react';
 import { useGet } from '../api/client';
 import type { Item } from '../api/items';
 import { useLive, useStatus } from '../api/live';
+import { useSettled } from '../forms/draft';
 import { go } from '../shell/route';
 import { may } from '../shell/session';
 import { Button } from '../ui/Button';
@@ -144,7 +145,9 @@ function LooseQueues({ asOf, componentId }: { asOf: unknown; componentId?: strin
 
 export function ParkedTab({ item }: { item: Item }) {
   const status = useStatus(item.id);
-  return <LooseQueues componentId={item.id} asOf={[useAtRest(status?.flowFilesParked), useAtRest(status?.flowFilesQueued)]} />;
+  return (
+    <LooseQueues componentId={item.id} asOf={[useAtRest(status?.flowFilesParked), useSettled(status?.flowFilesQueued, 1500)]} />
+  );
 }
 
 export function ParkedPage() {
@@ -152,7 +155,7 @@ export function ParkedPage() {
   return (
     <Page title="Parked FlowFiles" tools={<Refresh />}>
       <div className="page-body stack narrow">
-        <LooseQueues asOf={[useAtRest(flowFilesParked), useAtRest(flowFilesQueued), orphanedQueues?.length]} />
+        <LooseQueues asOf={[useAtRest(flowFilesParked), useSettled(flowFilesQueued, 1500), orphanedQueues?.length]} />
       </div>
     </Page>
   );

@@ -19,8 +19,7 @@ type Filter = Record<(typeof keys)[number], string>;
 
 interface Results {
   provenanceEvents: EventSummary[];
-  total: string;
-  continuation?: string;
+  continuation?: object;
   errors: string[];
 }
 
@@ -53,8 +52,7 @@ function useEvents(filter: Filter) {
       const body = { provenance: { request: { ...requestOf(filter), ...pageParam } } };
       return (await api.post<{ provenance: { results: Results } }>('/provenance', body, signal)).provenance.results;
     },
-    getNextPageParam: ({ continuation, total, provenanceEvents }) =>
-      continuation ? { continuation } : total.endsWith('+') ? { beforeEventId: provenanceEvents.at(-1)?.eventId } : undefined,
+    getNextPageParam: ({ continuation }) => (continuation ? { continuation } : undefined),
   });
 }
 

@@ -28,7 +28,7 @@ export function FlowFiles({ queueId, asOf, canRetry }: { queueId: string; asOf: 
           <Table
             label="FlowFiles"
             rows={files}
-            rowKey={(file) => file.uuid}
+            rowKey={(_, i) => i}
             empty={queueSize.objectCount ? 'All of them are being worked on, or on their way.' : 'The queue is empty.'}
             onOpen={(file) => openDialog(<FlowFileDialog queueId={queueId} file={file} canRetry={canRetry} />)}
             columns={[

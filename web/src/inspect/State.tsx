@@ -26,7 +26,7 @@ function Entries({ id }: { id: string }) {
         const rows = [...(clusterState?.state ?? []), ...(localState?.state ?? [])];
         const total = (clusterState?.totalEntryCount ?? 0) + (localState?.totalEntryCount ?? 0);
         return (
-          <div className="pairs stack tight">
+          <div className="listing stack tight">
             <Gaps of={errors} />
             <Table
               label="State"
@@ -34,8 +34,15 @@ function Entries({ id }: { id: string }) {
               rowKey={(_, i) => i}
               empty="It remembers nothing."
               columns={[
-                { title: 'Key', cell: (entry) => entry.key },
-                { title: 'Value', cell: (entry) => <Value text={entry.value} /> },
+                {
+                  title: 'Key and value',
+                  cell: ({ key, value }) => (
+                    <>
+                      <strong className="anywhere">{key}</strong>
+                      <Value text={value} />
+                    </>
+                  ),
+                },
                 ...nodeColumn(rows),
               ]}
             />

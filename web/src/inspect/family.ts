@@ -7,7 +7,7 @@ export interface LineageNode extends OnNode {
   type: 'FLOWFILE' | 'EVENT';
   flowFileUuid: string;
   millis: number;
-  eventId?: number;
+  eventId: number;
   eventType: string;
   parentUuids: string[];
   childUuids: string[];
@@ -66,7 +66,7 @@ export function familyOf(first: Graph, expansions: Expansion[]) {
     for (const { sourceId, flowFileUuid } of graph.links) link(owners.get(sourceId), flowFileUuid);
   }
   const steps = [...events.values()]
-    .sort((a, b) => a.millis - b.millis || Number(a.eventId ?? a.id) - Number(b.eventId ?? b.id))
+    .sort((a, b) => a.millis - b.millis || a.eventId - b.eventId)
     .map((step, order) => ({ ...step, order }));
   // An expansion is one generation, but its events name relatives that may be shown already.
   for (const { flowFileUuid: uuid, parentUuids, childUuids } of steps) {

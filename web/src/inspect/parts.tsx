@@ -86,7 +86,18 @@ export function Clipped({ children }: { children?: string }) {
 }
 
 export function nodeColumn<Row extends OnNode>(rows: Row[]): Column<Row>[] {
-  return rows.some((row) => row.clusterNodeId) ? [{ title: 'Node', cell: (row) => row.clusterNodeAddress }] : [];
+  return rows.some((row) => row.clusterNodeId)
+    ? [
+        {
+          title: 'Node',
+          cell: (row) => (
+            <div className="cut node-name" title={row.clusterNodeAddress}>
+              {row.clusterNodeAddress}
+            </div>
+          ),
+        },
+      ]
+    : [];
 }
 
 export const showLineage = (uuid: string, { clusterNodeId }: OnNode, event?: number) =>
