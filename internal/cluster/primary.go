@@ -49,7 +49,7 @@ func (n *Node) lead(ctx context.Context) {
 			continue
 		}
 		t := &term{Node: n, store: s, lease: l.id, unsent: map[string]map[string][]byte{}}
-		t.fence = append(leased, s.unchanged(primaryKey, found.Responses[0].GetResponseRange().Kvs[0].ModRevision)...)
+		t.fence = slices.Concat(leased, s.unchanged(primaryKey, found.Responses[0].GetResponseRange().Kvs[0].ModRevision))
 		n.log.Info("this node is now the primary")
 		t.serve(ctx)
 		n.log.Info("this node is no longer the primary")

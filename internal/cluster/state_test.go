@@ -13,7 +13,7 @@ const (
 	lister   = listless + "  list: {type: ListFile, schedule: 200 ms, properties: {input_directory: in}, routes: {success: log}}\n"
 )
 
-func (n *node) listed(name string) int { return strings.Count(n.Output(), "listed "+name+".") }
+func (n *node) listings() int { return strings.Count(n.Output(), "listed file.") }
 
 // edit changes the flow in the node's copy, and waits until that has been applied.
 func (n *node) edit(flow string) {
@@ -30,16 +30,16 @@ func TestANodeThatWasAwayForgetsTheStateOfAReplacedProcessor(t *testing.T) {
 	r.Write("flow.yaml", lister)
 	r.Write("in/file", "x")
 	r.startAll("flow.yaml")
-	r.await("a listing on each", func() bool { return a.listed("file") == 1 && b.listed("file") == 1 })
+	r.await("a listing on each", func() bool { return a.listings() == 1 && b.listings() == 1 })
 	b.Pause()
 	a.edit(listless)
 	a.edit(lister)
 	b.Resume()
-	r.await("the new processor to list it on each", func() bool { return a.listed("file") == 2 && b.listed("file") == 2 })
+	r.await("the new processor to list it on each", func() bool { return a.listings() == 2 && b.listings() == 2 })
 
 	path, _ := b.processor("list")
 	b.api.Do("POST", path+"/state/clear-requests", nil).Expect(200)
-	r.await("a listing after the state was cleared", func() bool { return b.listed("file") == 3 })
+	r.await("a listing after the state was cleared", func() bool { return b.listings() == 3 })
 }
 
 func TestTheLatestFlowOutlivesEtcdsData(t *testing.T) {
