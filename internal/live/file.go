@@ -123,7 +123,8 @@ func (s *Service) watch(ctx context.Context, watcher *fsnotify.Watcher) {
 			return
 		case <-changed:
 			changed, files = s.Changed(), s.watchFiles(watcher)
-		case <-watcher.Errors:
+		case err := <-watcher.Errors:
+			s.log.Debug("watching the flow file", "error", err)
 			rested.Reset(quiet) // events were lost
 		case event := <-watcher.Events:
 			// Any new file may be the one that a refused flow lacks.

@@ -211,7 +211,7 @@ func randomEdit(random *rand.Rand, d *Draft, serial int) {
 		key := fmt.Sprint("p", serial)
 		added := &flow.Component{Key: key, ID: key, Type: "Bin", State: flow.Running, Routes: []flow.Route{{Relationship: "success", Targets: []flow.Target{{To: target.To}}}}}
 		set(added, "note", "#{note}")
-		d.Flow.Processors, target.To = append(all, added), key
+		d.Flow.Processors, target.To = append(d.Flow.Processors, added), key
 		d.MoveQueue(link.Queues[0], queue(from.Path, key))
 	default:
 		if gone := link.To; gone.Path != "sink" {
