@@ -5,6 +5,7 @@ import (
 
 	"penstock/internal/flow"
 	"penstock/internal/live"
+	"penstock/internal/server/editing/form"
 	"penstock/internal/server/rest"
 	"penstock/internal/server/status"
 	"penstock/internal/server/versioning"
@@ -47,6 +48,8 @@ type group struct {
 	Size        *string                 `json:"defaultBackPressureDataSizeThreshold"`
 	LogSuffix   *string                 `json:"logFileSuffix,omitempty"`
 	Version     *versioning.Information `json:"versionControlInformation,omitempty"`
+	// Settings are those of the whole flow, and only the root group has them.
+	Settings *properties `json:"settings,omitempty"`
 }
 
 // contents is NiFi's FlowDTO.
@@ -143,6 +146,10 @@ func (v *view) group(item *live.Item) groupEntity {
 	g.identity, g.Name, g.Comments, g.File = v.identity(item), new(item.Name()), &item.Component.Comment, item.Group.FileName
 	g.groupSummary = groupSummary{v.report.Counts(item), v.groupContexts(item), len(ofKind(item.Children, live.InputPort)), len(ofKind(item.Children, live.OutputPort))}
 	g.Version = v.versions.Information(v.index.Flow, item)
+	if item.Parent == nil {
+		f := v.settingsForm(item)
+		g.Settings = &properties{Values: f.Values(), Descriptors: f.Descriptors()}
+	}
 	return groupEntity{v.entity(item), g.groupSummary, g, v.report.Group(item), cmp.Or(g.Version, &versioning.Information{}).State}
 }
 
@@ -162,7 +169,26 @@ func (e *edit) updateGroup(item *live.Item, in *change[group]) error {
 		only("executionEngine", given.Engine, *usual.Engine, standard), only("defaultFlowFileExpiration", given.Expiry, *usual.Expiry),
 		only("defaultBackPressureObjectThreshold", given.Count, *usual.Count), only("defaultBackPressureDataSizeThreshold", given.Size, *usual.Size),
 		only("logFileSuffix", given.LogSuffix, ""), e.bindContext(item, given.Context, in.Strategy == "CURRENT_GROUP_WITH_CHILDREN"),
+		e.setFlowSettings(item, given.Settings),
 	)
+}
+
+func (v *view) settingsForm(root *live.Item) *form.Form {
+	return &form.Form{Spec: flow.FlowSettings, Settings: v.index.Flow.Settings, Services: v.servicesOf(root), Plain: true}
+}
+
+func (e *edit) setFlowSettings(item *live.Item, given *properties) error {
+	if given == nil {
+		return nil
+	} else if item.Parent != nil {
+		return badRequest("Only the root group has settings, as they are those of the whole flow.")
+	}
+	f := e.settingsForm(item)
+	if err := f.Apply(form.Patch{Values: given.Values, Store: e.draft.StoreSecret}); err != nil {
+		return badRequest("%v", err)
+	}
+	e.index.Flow.Settings = f.Settings
+	return nil
 }
 
 func (e *edit) bindContext(item *live.Item, given *contextReference, withChildren bool) error {

@@ -93,6 +93,8 @@ export interface Connection extends Component {
 
 export interface Group extends Component {
   versionControlInformation?: Standing;
+  /** Those of the whole flow, on the root group. */
+  settings?: Properties;
   ownParameters?: { id: string };
   parameterContext?: { id: string };
 }

@@ -14,6 +14,7 @@ export const propertyKey = (d: Descriptor, entry = d.entry) =>
   `property/${entry === undefined ? d.name : (d.prefix ?? '') + entry}`;
 
 export function propertiesOf(item: Item): Properties {
+  if (item.kind === 'group') return item.component.settings ?? {};
   return (item.kind === 'processor' ? item.component.config : item.kind === 'service' ? item.component : undefined) ?? {};
 }
 
@@ -43,6 +44,7 @@ export function fieldsOf(item: Item): Fields {
   }
   const { properties = {}, descriptors = {} } = propertiesOf(item);
   for (const d of Object.values(descriptors)) fields[propertyKey(d)] = properties[d.name];
+  fields.entryOrder = Object.keys(properties).filter((name) => descriptors[name]?.entry !== undefined);
   return fields;
 }
 
@@ -57,10 +59,12 @@ export function namesIn(fields: Fields, prefix: string) {
 export function componentOf(kind: Kind, id: string, fields: Fields) {
   const component: Fields = { id };
   const inside = (name: string, of = component) => (of[name] ??= {}) as Fields;
+  const holder = () => (kind === 'service' ? component : inside(kind === 'group' ? 'settings' : 'config'));
   const parameters: { parameter: Parameter }[] = [];
   for (const [key, value] of Object.entries(fields)) {
     const [, head = key, rest = ''] = /^(\w+)[./](.*)$/s.exec(key) ?? [];
-    if (head === 'property') inside('properties', kind === 'processor' ? inside('config') : component)[rest] = value ?? null;
+    if (head === 'property') inside('properties', holder())[rest] = value ?? null;
+    else if (key === 'entryOrder') holder()[key] = value;
     else if (head === 'parameter') parameters.push({ parameter: { name: rest, ...(value as object) } });
     else if (rest) inside(head)[rest] = value ?? blank(key);
     else component[key] = value ?? blank(key);

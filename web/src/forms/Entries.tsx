@@ -1,8 +1,9 @@
-import { Plus, X } from 'lucide-react';
+import { Pencil, Plus, X } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import type { Descriptor } from '../api/types';
 import { Button, IconButton } from '../ui/Button';
-import { Field, Input } from '../ui/Field';
+import { Dialog, openDialog } from '../ui/Dialog';
+import { Field, Input, TextField } from '../ui/Field';
 import { Prose } from '../ui/Text';
 import { PropertyControl, type ControlProps } from './PropertyControl';
 
@@ -13,11 +14,28 @@ interface Props {
   names: string[];
   /** Without it nothing can be added or removed. */
   onSet?: (name: string, present: boolean) => void;
-  children: (name: string, removeButton: ReactNode) => ReactNode;
+  onRename?: (from: string, to: string) => void;
+  children: (name: string, buttons: ReactNode) => ReactNode;
+}
+
+function RenameDialog({ from, names, onRename }: { from: string; names: string[]; onRename: (to: string) => void }) {
+  const [typed, setTyped] = useState(from);
+  const to = typed.trim();
+  return (
+    <Dialog title={`Rename ${from}`} action={{ label: 'Rename', run: () => onRename(to), disabled: !to || names.includes(to) }}>
+      <TextField
+        label="Name"
+        value={typed}
+        onChange={setTyped}
+        onFocus={(e) => e.target.select()}
+        problem={to !== from && names.includes(to) ? 'Another entry has this name.' : undefined}
+      />
+    </Dialog>
+  );
 }
 
 /** A list of things that the user names, with a line to add one. */
-export function Entries({ title, help, problem, names, onSet, children }: Props) {
+export function Entries({ title, help, problem, names, onSet, onRename, children }: Props) {
   const [typed, setTyped] = useState('');
   const list = useRef<HTMLDivElement>(null);
   const name = typed.trim();
@@ -31,6 +49,20 @@ export function Entries({ title, help, problem, names, onSet, children }: Props)
       list.current?.lastElementChild?.querySelector<HTMLElement>('input, select, [contenteditable]')?.focus(),
     );
   }
+
+  const buttons = (each: string) =>
+    onSet && (
+      <>
+        {onRename && (
+          <IconButton
+            icon={Pencil}
+            label={`Rename ${each}`}
+            onClick={() => openDialog(<RenameDialog from={each} names={names} onRename={(to) => onRename(each, to)} />)}
+          />
+        )}
+        <IconButton icon={X} label={`Remove ${each}`} onClick={() => onSet(each, false)} />
+      </>
+    );
 
   return (
     <section className="entries stack" aria-label={title}>
@@ -46,7 +78,7 @@ export function Entries({ title, help, problem, names, onSet, children }: Props)
       <div ref={list} className="stack">
         {names.map((each) => (
           <div key={each}>
-            {children(each, onSet && <IconButton icon={X} label={`Remove ${each}`} onClick={() => onSet(each, false)} />)}
+            {children(each, buttons(each))}
           </div>
         ))}
       </div>
@@ -112,6 +144,7 @@ function Branch({ descriptor, groupId, tree, problem, onChange }: BranchProps) {
       help={descriptor.description}
       problem={problem}
       names={Object.keys(tree)}
+      onRename={(from, to) => onChange?.(Object.fromEntries(Object.entries(tree).map(([name, value]) => [name === from ? to : name, value])))}
       onSet={
         onChange && ((name, present) => onChange(withEntry(tree, name, present ? (descriptor.fields ? {} : '') : undefined)))
       }

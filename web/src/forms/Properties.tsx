@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { useTypes, worded, type Item } from '../api/items';
 import type { Descriptor } from '../api/types';
-import { namesIn, propertiesOf, propertyKey } from '../edit/fields';
+import { mask, namesIn, propertiesOf, propertyKey } from '../edit/fields';
 import { plugins } from '../plugins';
 import { Field } from '../ui/Field';
 import { Badge, Prose } from '../ui/Text';
@@ -42,14 +42,35 @@ function Property({ draft, descriptor }: { draft: Draft; descriptor: Descriptor 
   );
 }
 
+export function FlowSettings({ draft }: { draft: Draft }) {
+  const { properties = {}, descriptors = {} } = propertiesOf(draft.item);
+  return Object.keys(properties)
+    .flatMap((name) => descriptors[name] ?? [])
+    .map((d) => <Property key={d.name} draft={draft} descriptor={d} />);
+}
+
 function MapProperty({ draft, map, type }: { draft: Draft; map: Descriptor; type: string }) {
   const groupId = draft.item.component.parentGroupId ?? 'root';
+  const flat = (name: string) => (map.prefix ?? '') + name;
+  const order = draft.fields.entryOrder as string[];
+  const rank = (name: string) => (order.includes(flat(name)) ? order.indexOf(flat(name)) : order.length);
+  const names = namesIn(draft.fields, propertyKey(map, '')).sort((a, b) => rank(a) - rank(b));
+
+  function rename(from: string, to: string) {
+    const value = draft.text(propertyKey(map, from));
+    if (value === mask) throw new Error('Its value is sensitive and cannot be read. Add it again under the new name.');
+    draft.set(propertyKey(map, from), null);
+    draft.set(propertyKey(map, to), value);
+    draft.set('entryOrder', names.with(names.indexOf(from), to).map(flat));
+  }
+
   return (
     <>
       <Entries
         title={map.displayName}
         help={map.description}
-        names={namesIn(draft.fields, propertyKey(map, ''))}
+        names={names}
+        onRename={rename}
         onSet={draft.editable ? (name, present) => draft.set(propertyKey(map, name), present ? '' : null) : undefined}
       >
         {(name, remove) => {

@@ -7,6 +7,7 @@ import { Checkbox, Field, Select } from '../ui/Field';
 import { Badge, Prose } from '../ui/Text';
 import type { Draft } from './draft';
 import { Colour, DraftLines, DraftNumber, DraftText } from './DraftFields';
+import { FlowSettings } from './Properties';
 
 const listAt = (draft: Draft, field: string) => (draft.fields[field] ?? []) as string[];
 
@@ -126,12 +127,14 @@ function Queue({ draft, item }: { draft: Draft; item: Item<'connection'> }) {
   const order =
     listAt(draft, 'prioritizers')[0] ?? options.find((o) => o.label === orders.FirstInFirstOutPrioritizer)?.value ?? '';
   const selected = listAt(draft, 'selectedRelationships');
+  // One that the source no longer has must be there to be unticked.
+  const offered = [...new Set([item.component.availableRelationships ?? [], item.component.selectedRelationships ?? []].flat())];
   return (
     <>
       {item.component.source.type === 'PROCESSOR' && (
         <fieldset className="stack tight" disabled={!draft.editable}>
           <h3>Relationships</h3>
-          {item.component.availableRelationships?.map((name) => (
+          {offered.map((name) => (
             <Checkbox
               key={name}
               label={name}
@@ -198,6 +201,7 @@ export function Settings({ draft }: { draft: Draft }) {
       ) : (
         <DraftLines draft={draft} field={item.kind === 'processor' ? 'config.comments' : 'comments'} label="Comment" />
       )}
+      {item.kind === 'group' && <FlowSettings draft={draft} />}
       {item.kind === 'processor' && (
         <>
           <Colour draft={draft} />
