@@ -18,6 +18,8 @@ import { reveal } from './viewport';
 function onKey(e: KeyboardEvent) {
   const focused = e.target as HTMLElement;
   if (focused.closest('input, textarea, select, [contenteditable], dialog, aside, [role=menu]')) return;
+  // A dialog loses the focus when its button is disabled, and the keys are still not meant for what is behind it.
+  if (document.querySelector('dialog[open]')) return;
   const keys = pressed(e).replace(/^Mod\+Y$/, 'Mod+Shift+Z');
   const target = currentTarget();
   const command = allCommands().find((c) => c.keys === keys && c.when(target));

@@ -4,7 +4,7 @@ import { moveToGroup } from '../edit/edits';
 import { Dialog } from '../ui/Dialog';
 import { Field, Select, TextField } from '../ui/Field';
 import { Empty } from '../ui/Text';
-import { gather, selectedPart } from './actions';
+import { gather, movablePart } from './actions';
 import { useBoard } from './boardState';
 
 export function GatherDialog() {
@@ -25,7 +25,7 @@ export function MoveDialog({ groupId }: { groupId: string }) {
   ];
   const [to, setTo] = useState(options[0]?.value ?? '');
   return (
-    <Dialog title="Move to group" action={{ label: 'Move', run: () => moveToGroup(groupId, to, selectedPart()), disabled: !to }}>
+    <Dialog title="Move to group" action={{ label: 'Move', run: () => moveToGroup(groupId, to, movablePart()), disabled: !to }}>
       {to ? (
         <Field label="Group">{(c) => <Select {...c} options={options} value={to} onChange={setTo} />}</Field>
       ) : (

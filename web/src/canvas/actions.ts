@@ -1,6 +1,6 @@
 /** Edits as the board needs them: with places, selection and what the user is told. */
 import { queries } from '../api/client';
-import { groupPath, type Item } from '../api/items';
+import { groupPath, nameOf, type Item } from '../api/items';
 import type { GroupFlow, Kind } from '../api/types';
 import * as edits from '../edit/edits';
 import { same } from '../edit/fields';
@@ -107,7 +107,7 @@ export async function remove(items: Item[]) {
 }
 
 /** The selected boxes, with the connections among them. */
-export function selectedPart() {
+function selectedPart() {
   const board = useBoard.getState();
   const boxes = selectionOf(board).filter((item) => item.kind !== 'connection');
   const ids = new Set(boxes.map((item) => item.id));
@@ -126,21 +126,38 @@ let clipboard: { snippet: Promise<string>; width: number; height: number } | und
 
 export const canPaste = () => !!clipboard;
 
-export function copy() {
+function clip() {
   const [groupId, items] = [here(), selectedPart()];
-  clipboard = { ...selectedBounds(), snippet: pin().then(() => inTurn(() => edits.snip(groupId, items))) };
-  return clipboard.snippet;
+  return { ...selectedBounds(), snippet: pin().then(() => inTurn(() => edits.snip(groupId, items))) };
 }
 
-export async function paste(at?: Point) {
-  if (!clipboard) return;
-  const [groupId, place] = [here(), at ? snap(at) : freePlace(clipboard)];
+export const copy = () => (clipboard = clip()).snippet;
+
+export async function paste(at?: Point, from = clipboard) {
+  if (!from) return;
+  const [groupId, place] = [here(), at ? snap(at) : freePlace(from)];
   await pin();
-  choose(await edits.paste(groupId, await clipboard.snippet, place));
+  choose(await edits.paste(groupId, await from.snippet, place));
+}
+
+export const duplicate = () => paste(undefined, clip());
+
+/** The selection, to be taken elsewhere. It gets other ids there, so what is only typed would stay behind. */
+export function movablePart() {
+  const items = selectedPart();
+  const typed = items.find((item) => useDrafts.getState()[item.id]);
+  if (typed) throw new Error(`${nameOf(typed)} has changes that are not applied. Apply or discard them first.`);
+  return items;
+}
+
+export async function cut() {
+  const items = movablePart();
+  await copy();
+  await remove(items);
 }
 
 export async function gather(name: string) {
-  const [items, place] = [selectedPart(), snap(selectedBounds())];
+  const [items, place] = [movablePart(), snap(selectedBounds())];
   await pin();
   choose([await edits.gather(here(), items, name, place)]);
 }

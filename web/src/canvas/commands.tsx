@@ -193,8 +193,7 @@ export const commands = {
     keys: 'Mod+X',
     right: 'edit',
     when: hasBoxes,
-    unlisted: true,
-    run: (t) => actions.copy().then(() => actions.remove(t.items)),
+    run: actions.cut,
   },
   paste: {
     label: 'Paste',
@@ -210,7 +209,7 @@ export const commands = {
     keys: 'Mod+D',
     right: 'edit',
     when: hasBoxes,
-    run: () => actions.copy().then(() => actions.paste()),
+    run: actions.duplicate,
   },
   gather: {
     label: 'Make a group…',
@@ -230,7 +229,6 @@ export const commands = {
   tidy: {
     label: 'Tidy the layout',
     icon: Network,
-
     right: 'edit',
     when: () => useBoard.getState().nodes.length > 1,
     unlisted: true,

@@ -1,5 +1,5 @@
 /** Every change that the canvas makes to a flow, each with the way to take it back. */
-import { api } from '../api/client';
+import { api, ApiError } from '../api/client';
 import { asItem, fetchItem, itemsOf, kinds, nameOf, pathOf, type Item, type Ref } from '../api/items';
 import type { Components, Contents, Entity, Kind, Position, Revision } from '../api/types';
 import { plural } from '../ui/format';
@@ -56,12 +56,18 @@ export async function snip(groupId: string, refs: Ref[]) {
   return (await api.post<{ snippet: { id: string } }>('/snippets', { snippet: { parentGroupId: groupId, ...lists } })).snippet.id;
 }
 
+/** The server keeps copies in memory, and only the latest. */
+function copyGone(error: unknown): never {
+  if (!(error instanceof ApiError && error.status === 404 && error.message.includes('snippet'))) throw error;
+  throw new ApiError(404, 'Penstock no longer has its copy, which lasts until a restart or for 200 later copies.');
+}
+
 export function removal(groupId: string, refs: Ref[]): Reversal {
   return async () => {
     const id = await snip(groupId, refs);
     await api.delete(`/snippets/${id}`);
     return async () => {
-      await api.post(`/penstock/snippets/${id}/restore`, {});
+      await api.post(`/penstock/snippets/${id}/restore`, {}).catch(copyGone);
       return removal(groupId, refs);
     };
   };
@@ -90,7 +96,7 @@ export function paste(groupId: string, snippetId: string, at: Position) {
       snippetId,
       originX: at.x,
       originY: at.y,
-    });
+    }).catch(copyGone);
     const items = itemsOf(flow);
     record(`paste ${describe(items)}`, removal(groupId, items));
     return items;

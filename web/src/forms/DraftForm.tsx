@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import type { Item } from '../api/items';
+import { useLive } from '../api/live';
 import { Button } from '../ui/Button';
 import { PanelBody } from '../ui/Panel';
 import { Notice } from '../ui/Text';
@@ -19,11 +20,20 @@ export function DraftForm({
 }) {
   const applying = useMutation({ mutationFn: () => draft.apply().then(onApplied), networkMode: 'always' });
   const ready = draft.dirty && !draft.clashing.length && !applying.isPending;
+  // A refusal is out of date once the server is back, or its file is mended.
+  const blocked = useLive((live) => live.offline || !!live.controller.fileProblems?.length);
+  const { reset } = applying;
+  useEffect(() => {
+    if (!blocked) reset();
+  }, [blocked, reset]);
   return (
     <form
       className="panel-form"
+      tabIndex={-1}
       onSubmit={(e) => {
         e.preventDefault();
+        // The button is about to be disabled, which would hand the keys to the canvas.
+        if (document.activeElement instanceof HTMLButtonElement) e.currentTarget.focus();
         if (ready) applying.mutate();
       }}
       onInput={() => applying.error && applying.reset()}

@@ -79,6 +79,7 @@ function ContextForm({ item }: { item: Item<'context'> }) {
   const draft = useDraft(item);
   const others = useContexts().filter((other) => other.id !== item.id);
   const inherited = ((draft.fields.inheritedParameterContexts ?? []) as { id: string }[]).map(({ id }) => id);
+  const borrowed = item.component.parameters?.filter(({ parameter }) => parameter.inherited) ?? [];
   return (
     <Dialog
       title={`Context ${nameOf(item)}`}
@@ -103,6 +104,7 @@ function ContextForm({ item }: { item: Item<'context'> }) {
           />
         ))}
       </fieldset>
+      {borrowed.length > 0 && <p className="muted anywhere">Inherited: {borrowed.map(({ parameter }) => parameter.name).join(', ')}</p>}
     </Dialog>
   );
 }
@@ -133,7 +135,7 @@ function NewContextDialog({ group }: { group: Item<'group'> }) {
 function deleteContext(context: Item<'context'>) {
   const run = () =>
     inTurn(() => onLatest(context, ({ revision }) => api.delete(`${pathOf(context)}?version=${revision.version}`)));
-  confirm(`Delete the context ${nameOf(context)}?`, 'Its parameters go with it. This cannot be undone.', 'Delete', run);
+  confirm(`Delete the context ${nameOf(context)}?`, 'Its parameters go with it, and the groups that use it lose them. This cannot be undone.', 'Delete', run);
 }
 
 function OwnParameters({ group, item }: { group: Item<'group'>; item: Item<'context'> }) {
