@@ -13,7 +13,7 @@ import (
 var (
 	// FlowSettings declares the settings section.
 	FlowSettings = &component.Spec{Type: "settings", Properties: []component.Property{
-		{Key: "sql_memory", Kind: component.Size, Default: "256 MB", Help: "Memory for all queries together. Sorts, joins and groups beyond it spill to the data directory.", Check: atLeast(16 << 20)},
+		{Key: "sql_memory", Kind: component.Size, Default: "256 MB", Help: "Memory for all queries together. Sorts, joins and groups beyond it spill to the data directory. A change takes effect at the next start.", Check: atLeast(16 << 20)},
 		{Key: "provenance_max_age", Kind: component.Duration, Default: "30 days", Help: "How long provenance events are kept."},
 		{Key: "provenance_max_size", Kind: component.Size, Default: "1 GB", Help: "How much disk they may take."},
 		{Key: "content_archive_max_age", Kind: component.Duration, Default: "3 hours", Help: "How long content that only provenance points to is kept."},

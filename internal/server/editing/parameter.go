@@ -28,6 +28,7 @@ type parameter struct {
 	Context     *contextReference `json:"parameterContext,omitempty"`
 	Users       []userEntity      `json:"referencingComponents"`
 	Assets      []any             `json:"referencedAssets,omitempty"`
+	Stamp       string            `json:"secretStamp,omitempty"`
 	// Source says where a value comes from that is not in the flow or its vault.
 	Provided bool   `json:"provided"`
 	Source   string `json:"source,omitempty"`
@@ -130,6 +131,8 @@ func (v *view) parameter(holder *live.Item, p *flow.Parameter) parameter {
 		shown.Source = "environment variable " + p.Env
 	case p.File != "":
 		shown.Source = "file " + p.File
+	case p.Stored != "":
+		shown.Stamp = form.Stamp(p.Stored)
 	default:
 		value = p.Value
 	}

@@ -55,6 +55,8 @@ export function nameOf(item: Item): string {
 export function worded({ property, message }: Problem) {
   const unrouted = /^relationship (.*) has no route;/.exec(message)?.[1];
   if (unrouted) return `Connect ${unrouted}, or drop it under Routes`;
+  const gone = /^there is no relationship "(.*?)"/.exec(message)?.[1];
+  if (gone) return `There is no relationship ${gone} any more. Untick it in its connection's settings, or under Routes`;
   if (/^output port .* has no route;/.test(message)) return 'Connect it onwards, in the group around this one';
   const missing = /^is a placeholder and cannot start: (.*); replace it/s.exec(message)?.[1];
   if (missing) return `${missing}. Replace or disable this placeholder`;

@@ -44,6 +44,7 @@ export interface Descriptor {
   prefix?: string;
   entry?: string;
   routes?: boolean;
+  secretStamp?: string;
   fields?: Descriptor[];
 }
 
@@ -111,6 +112,7 @@ export interface Parameter {
   sensitive?: boolean;
   description?: string;
   inherited?: boolean;
+  secretStamp?: string;
   /** Where a value comes from that is not in the flow. */
   source?: string;
 }

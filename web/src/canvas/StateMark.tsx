@@ -1,11 +1,13 @@
-import { Ban, Check, Play, Square, TriangleAlert } from 'lucide-react';
+import { Ban, Check, Hourglass, Play, Square, TriangleAlert } from 'lucide-react';
 import { problemsOf, type Item } from '../api/items';
+import { useLive } from '../api/live';
 import { Badge } from '../ui/Text';
 
 const looks = {
   RUNNING: { word: 'Running', tone: 'good', Icon: Play },
   ENABLED: { word: 'Enabled', tone: 'good', Icon: Check },
   STOPPED: { word: 'Stopped', tone: undefined, Icon: Square },
+  FINISHING: { word: 'Finishing', tone: 'warn', Icon: Hourglass },
   DISABLED: { word: 'Disabled', tone: undefined, Icon: Ban },
   INVALID: { word: 'Invalid', tone: 'warn', Icon: TriangleAlert },
 } as const;
@@ -15,9 +17,14 @@ export function stateOf(item: Item) {
   return state !== 'DISABLED' && problemsOf(item).length ? 'INVALID' : state;
 }
 
+/** A processor that was stopped, or told to run once, is still in a step. */
+export function useFinishing({ kind, id, component }: Item) {
+  return useLive((live) => kind === 'processor' && component.state === 'STOPPED' && !!live.status[id]?.activeThreadCount);
+}
+
 /** The state in a word and a shape, so that it does not hang on colour. */
 export function StateMark({ item, brief }: { item: Item; brief?: boolean }) {
-  const state = stateOf(item);
+  const state = useFinishing(item) ? 'FINISHING' : stateOf(item);
   if (!state) return null;
   const { word, tone, Icon } = looks[state];
   return (

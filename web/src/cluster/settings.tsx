@@ -48,7 +48,8 @@ export function Execution({ draft }: { draft: Draft }) {
 }
 
 export function Balance({ draft }: { draft: Draft }) {
-  const help = "In a cluster, FlowFiles cross to other nodes through the Kafka that is chosen as Balance Through in the settings of the whole flow.";
+  const help =
+    'In a cluster, FlowFiles cross to other nodes through the Kafka that is chosen as Balance Through in the settings of the whole flow.';
   return (
     <>
       <DraftChoice draft={draft} field="loadBalanceStrategy" label="Load balancing" help={help} of={strategies} />

@@ -92,11 +92,13 @@ export function add(groupId: string, kind: Kind, component: object) {
 
 export function paste(groupId: string, snippetId: string, at: Position) {
   return inTurn(async () => {
-    const { flow } = await api.post<{ flow: Contents }>(`/process-groups/${groupId}/snippet-instance`, {
-      snippetId,
-      originX: at.x,
-      originY: at.y,
-    }).catch(copyGone);
+    const { flow } = await api
+      .post<{ flow: Contents }>(`/process-groups/${groupId}/snippet-instance`, {
+        snippetId,
+        originX: at.x,
+        originY: at.y,
+      })
+      .catch(copyGone);
     const items = itemsOf(flow);
     record(`paste ${describe(items)}`, removal(groupId, items));
     return items;

@@ -10,6 +10,9 @@ export type Fields = Record<string, unknown>;
 /** What the server shows in place of a sensitive value. */
 export const mask = '********';
 
+/** Beside a secret is a mark that changes with it, as the mask does not. */
+export const stampKey = (key: string) => `stamp/${key}`;
+
 export const propertyKey = (d: Descriptor, entry = d.entry) =>
   `property/${entry === undefined ? d.name : (d.prefix ?? '') + entry}`;
 
@@ -39,11 +42,16 @@ export function fieldsOf(item: Item): Fields {
   if (item.kind === 'context') {
     fields.inheritedParameterContexts = item.component.inheritedParameterContexts?.map(({ id }) => ({ id }));
     for (const { parameter: p } of item.component.parameters ?? []) {
-      if (!p.inherited) fields[`parameter/${p.name}`] = { value: p.value, sensitive: p.sensitive, description: p.description };
+      if (p.inherited) continue;
+      fields[`parameter/${p.name}`] = { value: p.value, sensitive: p.sensitive, description: p.description };
+      if (p.secretStamp) fields[stampKey(`parameter/${p.name}`)] = p.secretStamp;
     }
   }
   const { properties = {}, descriptors = {} } = propertiesOf(item);
-  for (const d of Object.values(descriptors)) fields[propertyKey(d)] = properties[d.name];
+  for (const d of Object.values(descriptors)) {
+    fields[propertyKey(d)] = properties[d.name];
+    if (d.secretStamp) fields[stampKey(propertyKey(d))] = d.secretStamp;
+  }
   fields.entryOrder = Object.keys(properties).filter((name) => descriptors[name]?.entry !== undefined);
   return fields;
 }
@@ -80,11 +88,17 @@ function blank(key: string) {
 
 export const same = (a: unknown, b: unknown) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
 
-export const pick = (fields: Fields, keys: string[]): Fields => Object.fromEntries(keys.map((key) => [key, fields[key]]));
+/** Some of the fields, and the stamps of the secrets among them. */
+export function pick(fields: Fields, keys: string[]): Fields {
+  return Object.fromEntries([...keys, ...keys.map(stampKey).filter((key) => key in fields)].map((key) => [key, fields[key]]));
+}
 
 /** The fields that someone else has changed since they were `before`, to something other than `after`. */
 export function clashes(now: Fields, before: Fields, after: Fields) {
-  return Object.keys(after).filter((key) => !same(now[key], before[key]) && !same(now[key], after[key]));
+  const replaced = (stamp: string) => stamp in now && now[stamp] !== before[stamp];
+  return Object.keys(after).filter(
+    (key) => (!same(now[key], before[key]) || replaced(stampKey(key))) && !same(now[key], after[key]),
+  );
 }
 
 export function titleOf(key: string) {

@@ -1,5 +1,5 @@
 import { problemsOf } from '../api/items';
-import { fieldsOf, titleOf } from '../edit/fields';
+import { fieldsOf, stampKey, titleOf } from '../edit/fields';
 import { Button } from '../ui/Button';
 import { Field, TextField } from '../ui/Field';
 import { Notice } from '../ui/Text';
@@ -82,6 +82,9 @@ export function Colour({ draft }: { draft: Draft }) {
   );
 }
 
+/** A parameter has its value inside. */
+const valueOf = (field: unknown) => (field as { value?: unknown } | null)?.value ?? field ?? '';
+
 /** Why the item could not start as typed, and where the typing has met someone else's. */
 export function Findings({ draft }: { draft: Draft }) {
   const problems = problemsOf(draft.preview);
@@ -93,7 +96,8 @@ export function Findings({ draft }: { draft: Draft }) {
       {draft.clashing.map((key) => (
         <Notice key={key} tone="bad">
           <p>
-            Someone else has changed {titleOf(key)} to <code>{JSON.stringify(theirs[key] ?? '')}</code>.
+            Someone else has changed {titleOf(key)} to{' '}
+            {stampKey(key) in theirs ? 'another secret' : <code>{JSON.stringify(valueOf(theirs[key]))}</code>}.
           </p>
           <div className="row">
             <Button onClick={() => draft.settle(key, 'mine')}>Keep mine</Button>

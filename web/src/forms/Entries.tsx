@@ -77,9 +77,7 @@ export function Entries({ title, help, problem, names, onSet, onRename, children
       </div>
       <div ref={list} className="stack">
         {names.map((each) => (
-          <div key={each}>
-            {children(each, buttons(each))}
-          </div>
+          <div key={each}>{children(each, buttons(each))}</div>
         ))}
       </div>
       {onSet && (
@@ -144,7 +142,9 @@ function Branch({ descriptor, groupId, tree, problem, onChange }: BranchProps) {
       help={descriptor.description}
       problem={problem}
       names={Object.keys(tree)}
-      onRename={(from, to) => onChange?.(Object.fromEntries(Object.entries(tree).map(([name, value]) => [name === from ? to : name, value])))}
+      onRename={(from, to) =>
+        onChange?.(Object.fromEntries(Object.entries(tree).map(([name, value]) => [name === from ? to : name, value])))
+      }
       onSet={
         onChange && ((name, present) => onChange(withEntry(tree, name, present ? (descriptor.fields ? {} : '') : undefined)))
       }

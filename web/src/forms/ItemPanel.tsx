@@ -1,10 +1,11 @@
-import { Play, Square } from 'lucide-react';
+import { OctagonX, Play, Square } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { useGet } from '../api/client';
 import { asItem, kinds, pathOf, problemsOf, type Item, type Ref } from '../api/items';
 import { useLive, useStatus } from '../api/live';
 import type { Entity } from '../api/types';
-import { StateMark } from '../canvas/StateMark';
+import { commands } from '../canvas/commands';
+import { StateMark, useFinishing } from '../canvas/StateMark';
 import { setState } from '../edit/running';
 import { plugins } from '../plugins';
 import { go, useRoute } from '../shell/route';
@@ -52,9 +53,19 @@ function Form({ item, tab }: { item: Item; tab: string }) {
 
 function RunButton({ item }: { item: Item }) {
   const dirty = useDrafts((drafts) => !!drafts[item.id]);
+  const finishing = useFinishing(item);
   const { state } = item.component;
   if (!state || !may('operate') || item.kind === 'funnel') return null;
   const to = (next: typeof state) => () => attempt(() => setState([item], next));
+  if (finishing)
+    return (
+      <Button
+        icon={OctagonX}
+        onClick={() => commands.terminate.run({ groupId: item.component.parentGroupId ?? '', items: [item], one: item })}
+      >
+        Terminate
+      </Button>
+    );
   if (state === 'DISABLED') return <Button onClick={to('STOPPED')}>Enable</Button>;
   if (state === 'RUNNING')
     return (

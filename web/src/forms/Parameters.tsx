@@ -104,7 +104,9 @@ function ContextForm({ item }: { item: Item<'context'> }) {
           />
         ))}
       </fieldset>
-      {borrowed.length > 0 && <p className="muted anywhere">Inherited: {borrowed.map(({ parameter }) => parameter.name).join(', ')}</p>}
+      {borrowed.length > 0 && (
+        <p className="muted anywhere">Inherited: {borrowed.map(({ parameter }) => parameter.name).join(', ')}</p>
+      )}
     </Dialog>
   );
 }
@@ -135,7 +137,12 @@ function NewContextDialog({ group }: { group: Item<'group'> }) {
 function deleteContext(context: Item<'context'>) {
   const run = () =>
     inTurn(() => onLatest(context, ({ revision }) => api.delete(`${pathOf(context)}?version=${revision.version}`)));
-  confirm(`Delete the context ${nameOf(context)}?`, 'Its parameters go with it, and the groups that use it lose them. This cannot be undone.', 'Delete', run);
+  confirm(
+    `Delete the context ${nameOf(context)}?`,
+    'Its parameters go with it, and the groups that use it lose them. This cannot be undone.',
+    'Delete',
+    run,
+  );
 }
 
 function OwnParameters({ group, item }: { group: Item<'group'>; item: Item<'context'> }) {

@@ -56,12 +56,30 @@ function MapProperty({ draft, map, type }: { draft: Draft; map: Descriptor; type
   const rank = (name: string) => (order.includes(flat(name)) ? order.indexOf(flat(name)) : order.length);
   const names = namesIn(draft.fields, propertyKey(map, '')).sort((a, b) => rank(a) - rank(b));
 
+  /** Where an entry is a relationship, dropping and retrying it follow its name. */
+  function follow(from: string, to?: string) {
+    for (const field of map.routes ? ['config.autoTerminatedRelationships', 'config.retriedRelationships'] : []) {
+      const listed = (draft.fields[field] ?? []) as string[];
+      if (listed.includes(from))
+        draft.set(
+          field,
+          listed.flatMap((name) => (name === from ? (to ?? []) : name)),
+        );
+    }
+  }
+
+  function set(name: string, present: boolean) {
+    draft.set(propertyKey(map, name), present ? '' : null);
+    if (!present) follow(name);
+  }
+
   function rename(from: string, to: string) {
     const value = draft.text(propertyKey(map, from));
     if (value === mask) throw new Error('Its value is sensitive and cannot be read. Add it again under the new name.');
     draft.set(propertyKey(map, from), null);
     draft.set(propertyKey(map, to), value);
     draft.set('entryOrder', names.with(names.indexOf(from), to).map(flat));
+    follow(from, to);
   }
 
   return (
@@ -71,7 +89,7 @@ function MapProperty({ draft, map, type }: { draft: Draft; map: Descriptor; type
         help={map.description}
         names={names}
         onRename={rename}
-        onSet={draft.editable ? (name, present) => draft.set(propertyKey(map, name), present ? '' : null) : undefined}
+        onSet={draft.editable ? set : undefined}
       >
         {(name, remove) => {
           const key = propertyKey(map, name);

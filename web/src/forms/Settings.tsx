@@ -46,7 +46,7 @@ export function Relationships({ draft }: { draft: Draft }) {
             </p>
           )}
           <div className="row wide-gap">
-            {!r.connected && r.unrouted !== 'ends' && box(drops, 'Drop', r.name)}
+            {!r.connected && (r.unrouted !== 'ends' || r.dropped) && box(drops, 'Drop', r.name)}
             {box(retries, 'Retry first', r.name)}
           </div>
         </fieldset>

@@ -81,7 +81,7 @@ export function useDraft(item: Item): Draft {
   }
 
   const set = (key: string, value: unknown) =>
-    update(({ before, after }) => ({ before: { [key]: saved[key], ...before }, after: { ...after, [key]: value } }));
+    update(({ before, after }) => ({ before: { ...pick(saved, [key]), ...before }, after: { ...after, [key]: value } }));
 
   async function apply() {
     if (!typed) return item;
@@ -107,7 +107,7 @@ export function useDraft(item: Item): Draft {
     settle: (key, keep) =>
       keep === 'theirs'
         ? set(key, saved[key])
-        : update(({ before, after }) => ({ before: { ...before, [key]: saved[key] }, after })),
+        : update(({ before, after }) => ({ before: { ...before, ...pick(saved, [key]) }, after })),
     apply,
     discard: () => useDrafts.setState({ [item.id]: undefined }),
   };

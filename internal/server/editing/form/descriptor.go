@@ -1,6 +1,8 @@
 package form
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"strings"
 
 	"penstock/component"
@@ -49,6 +51,13 @@ type Descriptor struct {
 	AllowableValues []Allowable `json:"allowableValues,omitzero"`
 	SupportsEL      bool        `json:"supportsEl"`
 	Identifies      string      `json:"identifiesControllerService,omitempty"`
+	Stamp           string      `json:"secretStamp,omitempty"`
+}
+
+// Stamp tells stored secrets apart, which all show as the Mask. It is made from the random key, and not from the value.
+func Stamp(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return hex.EncodeToString(sum[:8])
 }
 
 // Allowable wraps a Choice as NiFi does.
@@ -132,6 +141,9 @@ func (f *Form) describe(x field) Descriptor {
 	d := Descriptor{Declaration: declare(f.Spec, x.Property), SupportsEL: x.Kind == component.Expression, Identifies: x.Role}
 	if d.Sensitive = f.sensitive(x); x.entry != "" {
 		d.Name, d.DisplayName, d.Entry, d.Dynamic, d.Required = x.name, x.name, x.entry, true, false
+	}
+	if isStored(x.text) {
+		d.Stamp = Stamp(*x.text)
 	}
 	for _, choice := range allowed(f.Spec, x.Property) {
 		d.AllowableValues = append(d.AllowableValues, Allowable{choice, true})
