@@ -10,12 +10,13 @@ export default defineConfig({
   fullyParallel: true,
   workers: 2,
   forbidOnly: true,
-  timeout: 120_000,
-  expect: { timeout: 20_000 },
+  // Generous, as other heavy tests run beside these. A test that passes never waits for them.
+  timeout: 300_000,
+  expect: { timeout: 45_000 },
   reporter: 'list',
   use: {
     viewport: { width: 1440, height: 900 },
-    actionTimeout: 20_000,
+    actionTimeout: 45_000,
     ignoreHTTPSErrors: true,
     screenshot: 'only-on-failure',
     launchOptions: { executablePath: chromium, args: ['--disable-quic'] },

@@ -23,6 +23,7 @@ test('a deletion is undone, with its connection and its secret, and redone', asy
   await expect(canvas.queue('make', 'write')).toBeVisible();
   expect(server.read('flow.yaml')).toContain('#{folder}');
   expect(server.read('flow.yaml')).toContain(stored);
+  await expect(canvas.button('Redo')).toBeEnabled();
   await page.keyboard.press('Control+Shift+z');
   await expect(canvas.boxes).toHaveCount(1);
 });
@@ -35,6 +36,7 @@ test('moves, pastes, groups and settings are undone in turn', async ({ open, can
   await page.keyboard.press('Control+c');
   await page.keyboard.press('Control+v');
   await expect(canvas.boxes).toHaveCount(4);
+  await expect(canvas.box('write_2')).toHaveClass(/selected/);
   await page.keyboard.press('Control+g');
   await canvas.fill({ Name: 'copies' }, canvas.dialog);
   await page.keyboard.press('Enter');
@@ -119,6 +121,7 @@ test('a flow is built and run from the keyboard, with completion', async ({ open
     for (const press of presses) await page.keyboard.press(press);
   };
   await open('name: keys\nparameters: {folder: out}\n');
+  await expect(canvas.button('Add PutFile')).toBeVisible();
   await keys('a');
   await page.keyboard.type('putfile\n');
   await expect(canvas.field('Directory')).toBeVisible();
@@ -138,6 +141,7 @@ test('a flow is built and run from the keyboard, with completion', async ({ open
   await canvas.shot('connect');
   await keys('Tab', 'Enter');
   await expect(canvas.queue('GenerateFlowFile', 'PutFile')).toBeVisible();
+  await expect(canvas.dialog).toBeHidden();
   await keys('Escape', 'Control+Enter');
   await expect.poll(() => server.list('out/a').length).toBeGreaterThan(0);
   await keys('Control+.');
@@ -145,7 +149,7 @@ test('a flow is built and run from the keyboard, with completion', async ({ open
 
   const before = server.read('flow.yaml');
   await canvas.box('PutFile').focus();
-  await keys('Enter', 'ArrowLeft', 'ArrowLeft');
+  await keys('Enter', 'ArrowLeft');
   await expect.poll(() => server.read('flow.yaml')).not.toBe(before);
   await keys('Control+z');
   await expect.poll(() => server.read('flow.yaml')).toBe(before);

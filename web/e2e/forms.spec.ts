@@ -55,7 +55,7 @@ test('rules, choices, a cron schedule and queue settings reach the flow file', a
   await canvas.apply();
   await canvas.connect(canvas.box('UpdateAttribute'), canvas.box('UpdateAttribute'), 'failure');
   await canvas.queue('make', 'write').click();
-  if (await canvas.panel.getByRole('tab').count()) await canvas.tab('Settings');
+  await canvas.tab('Settings');
   await canvas.field('Order').selectOption('Newest first');
   await canvas.fill({ Expiry: 'soon' });
   await expect(canvas.panel.getByRole('alert')).toContainText('soon');
@@ -75,4 +75,46 @@ test('rules, choices, a cron schedule and queue settings reach the flow file', a
   }
   await canvas.page.getByTitle('Undo change fresh').click();
   await expect.poll(() => server.read('flow.yaml')).not.toMatch(/newest|expiry|fresh/);
+});
+
+test('entries are renamed in place, and a stuck step is terminated', async ({ open, canvas, server, page }) => {
+  await open(`name: stuck
+processors:
+  make: {type: GenerateFlowFile, state: stopped, routes: {success: sort}}
+  sort:
+    type: RouteOnAttribute
+    properties: {conditions: {a: "\${x:notNull()}", b: "\${x:isNull()}"}}
+    routes: {a: drop, b: slow, unmatched: drop}
+  slow: {type: DebugFlow, properties: {ontrigger_pause_time: 1 hour}, routes: {success: drop}}
+`);
+  await canvas.box('sort').dblclick();
+  await canvas.button('Rename a').click();
+  await canvas.fill({ Name: 'known' }, canvas.dialog);
+  await page.keyboard.press('Enter');
+  await canvas.apply();
+  expect(server.read('flow.yaml')).toMatch(/conditions: \{known: .*, b: [^]*known: drop/);
+
+  await canvas.menu(canvas.box('make'), 'Run once');
+  await expect(canvas.box('slow')).toContainText('Working');
+  await canvas.menu(canvas.box('slow'), 'Stop');
+  await expect(canvas.box('slow')).toContainText('Finishing');
+  await canvas.button('Terminate', canvas.panel).click();
+  await canvas.button('Terminate', canvas.dialog).click();
+  await expect(canvas.box('slow')).toContainText('Stopped');
+  await expect(canvas.queue('sort', 'slow')).toContainText('1 · 0 B');
+});
+
+test('two people who replace one secret are told', async ({ open, canvas, second, server }) => {
+  await open('name: secret\nprocessors: {call: {type: InvokeHTTP, state: stopped, properties: {request_password: old}}}\n');
+  await second.logIn(server.url);
+  for (const each of [canvas, second]) await each.box('call').dblclick();
+  for (const round of [1, 2]) {
+    await canvas.fill({ 'Request Password': `mine ${round}` });
+    await second.fill({ 'Request Password': `theirs ${round}` });
+    await second.apply();
+    await expect(canvas.panel).toContainText('Someone else has changed Request Password to another secret');
+    await canvas.button('Keep mine').click();
+    await canvas.apply();
+    await second.page.reload();
+  }
 });

@@ -9,7 +9,7 @@ test('a queue fills to back pressure, which holds its source back until it drain
   await open(pair.replace('state: stopped,', 'state: stopped, schedule: 10 ms,'));
   const queue = canvas.queue('make', 'write');
   await queue.dblclick();
-  if (await canvas.panel.getByRole('tab').count()) await canvas.tab('Settings');
+  await canvas.tab('Settings');
   await canvas.fill({ 'Back pressure count': '25' });
   await canvas.apply();
   await canvas.menu(canvas.box('make'), 'Run once');
