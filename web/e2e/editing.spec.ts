@@ -144,6 +144,7 @@ test('a flow is built and run from the keyboard, with completion', async ({ open
   await expect(canvas.dialog).toBeHidden();
   await keys('Escape', 'Control+Enter');
   await expect.poll(() => server.list('out/a').length).toBeGreaterThan(0);
+  await expect(canvas.box('PutFile')).toContainText('Running');
   await keys('Control+.');
   await expect(canvas.box('PutFile')).toContainText('Stopped');
 
