@@ -163,7 +163,7 @@ func (i *importer) declare(g *group, to *flow.Group, parent *scope) *scope {
 	notes := keys{}
 	for _, l := range g.Labels {
 		c := s.component(l.item, notes, "note", map[string]*flow.Component{})
-		c.Label, c.Color, c.State = s.prose(l.Text, s.name(c)), l.Style[backgroundColor], flow.Running
+		c.Label, c.Color, c.State = s.prose(l.Text, s.name(c)), s.color(l.Style, s.name(c)), flow.Running
 		if l.Width > 0 && l.Height > 0 {
 			c.Size = position(&point{l.Width, l.Height})
 		}
@@ -190,6 +190,15 @@ func (s *scope) component(it item, taken keys, unnamed string, byID map[string]*
 	}
 	byID[it.ID], byID[cmp.Or(it.Instance, it.ID)] = c, c
 	return c
+}
+
+// color leaves out one that a flow file cannot have.
+func (i *importer) color(style map[string]string, subject string) string {
+	if c := style[backgroundColor]; c != "" && !flow.IsColor(c) {
+		i.Report.add(LeftOut, subject, "A colour that is not written as #rrggbb.")
+		return ""
+	}
+	return style[backgroundColor]
 }
 
 func position(p *point) *flow.Position {
@@ -232,7 +241,7 @@ func (s *scope) fill() {
 	for n, e := range s.from.Processors {
 		c := s.to.Processors[n]
 		spec := s.configure(e, c, true)
-		c.Color = e.Style[backgroundColor]
+		c.Color = s.color(e.Style, s.name(c))
 		s.endRoutes(e, c, spec)
 		if s.time(e, c, spec); c.State == flow.Stopped && e.Own == nil {
 			s.Report.add(Differs, s.name(c), "Was stopped in NiFi, and is here. Remove state: stopped to let it run.")

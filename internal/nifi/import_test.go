@@ -116,6 +116,10 @@ var traps = map[string]struct {
 		}),
 		want: []string{"execution: primary", "balance: by_attribute", "balance_attribute: shop", "balance: round_robin", "!stale", "balance_through", "take no input. in LogMessage"},
 	},
+	"a colour by name": {
+		flow: processors(with(part("LogMessage"), "style", object{"background-color": "rgb(1, 2, 3)"})),
+		want: []string{"!color:", "A colour"},
+	},
 	"a period that means once": {
 		flow: processors(with(part("GenerateFlowFile"), "schedulingPeriod", "99999999999999999999 sec")),
 		want: []string{"schedule: 36500 days"},
