@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	etcd "go.etcd.io/etcd/client/v3"
 
@@ -37,7 +37,7 @@ func isDenial(err error) bool {
 // and sealed: a flow file may hold a password.
 func (n *Node) encode(e *live.Edition) ([]byte, error) {
 	text, _ := json.Marshal(e) // of types that cannot fail
-	value := append(fmt.Appendf(nil, "%d %s ", e.Number, e.Mark), n.keys.seal(flowKey, s2.EncodeBetter(nil, text))...)
+	value := append(fmt.Appendf(nil, "%d %s ", e.Number, e.Mark), n.keys.seal(flowKey, zstd.EncodeTo(nil, text))...)
 	if len(value) > mostBytes+mostBytes/4 {
 		return nil, live.Refuse("The flow is too large for etcd: compressed, it may have %d KB.", (mostBytes+mostBytes/4)>>10)
 	}
@@ -69,7 +69,7 @@ func (n *Node) runs(f storedFlow, number int64) bool {
 func (n *Node) decode(s *store, f storedFlow) (e *live.Edition, err error) {
 	text, err := n.keys.open(flowKey, f.sealed)
 	if err == nil {
-		text, err = s2.Decode(nil, text)
+		text, err = zstd.DecodeTo(nil, text)
 	}
 	if err == nil {
 		err = json.Unmarshal(text, &e)

@@ -64,8 +64,8 @@ func (t *Trial) instruct(written flow.Samples) {
 // standIn makes each of its samples of every FlowFile.
 type standIn []flow.Sample
 
-func (s standIn) replace(node *flow.Node) {
-	node.Tasks, node.Make = 1, func() (component.Processor, error) { return s, nil }
+func (samples standIn) replace(node *flow.Node) {
+	node.Tasks, node.Make = 1, func() (component.Processor, error) { return samples, nil }
 }
 
 func (samples standIn) Process(_ context.Context, s component.Session) error {

@@ -209,7 +209,7 @@ func members(data []byte, visit func(name string, decoder *json.Decoder) error) 
 		return errors.New("a single value stands where an object belongs")
 	}
 	for err == nil && open != nil && decoder.More() {
-		var name json.Token = ""
+		name := json.Token("")
 		if open == json.Delim('{') {
 			name, _ = decoder.Token() // the text has been validated
 		}
