@@ -40,6 +40,8 @@ func (n *Node) ShareUsers(ctx context.Context, users Users, prepare func() error
 		}
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
 	session, err := concurrency.NewSession(s.Client, concurrency.WithTTL(10), concurrency.WithContext(ctx))
 	if err != nil {
 		return unreachable(err)
