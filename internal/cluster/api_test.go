@@ -95,7 +95,7 @@ func TestAnyNodeAnswersForTheCluster(t *testing.T) {
 	f.Write("flow.yaml", twoCrossings)
 	f.Write("own/file", "x")
 	f.must(os.Mkdir(f.Path("in"), 0o700))
-	f.startAll("flow.yaml")
+	f.startAll()
 	held := f.connection("fetch", "held")
 	// Each file is in the way of its own copy, which is then parked.
 	f.await("work on all nodes", func() bool {

@@ -38,7 +38,7 @@ func TestBalancedConnections(t *testing.T) {
 	large := make([]byte, 20<<20+17)
 	_, _ = rand.Read(large)
 	r.Write("in/large-0", string(large))
-	r.startAll("flow.yaml")
+	r.startAll()
 	r.await("the large file", func() bool { return r.count("single/*/large-0") == 1 })
 
 	// With its destination stopped, a connection fills in Kafka, and then holds its source back.
@@ -132,7 +132,7 @@ func TestAFullLoopHoldsBackWhatIsBalancedIntoIt(t *testing.T) {
 	for i := range files {
 		r.Write(fmt.Sprint("in/", i), "x")
 	}
-	r.startAll("flow.yaml")
+	r.startAll()
 	held := func() (count int) {
 		_, _ = fmt.Sscan(strings.Fields(strings.SplitN(r.cluster(0, "nodes"), "\n", 2)[1])[3], &count)
 		return count

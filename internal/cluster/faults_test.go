@@ -52,7 +52,7 @@ tests:`, 1))
 	settle := func() { r.await("every record", func() bool { return count() >= files*rowsPerFile }) }
 
 	addFile()
-	r.startAll("flow.yaml")
+	r.startAll()
 	for _, n := range r.nodes {
 		r.await("work on "+n.name, func() bool { addFile(); return n.loaded() > 0 })
 	}

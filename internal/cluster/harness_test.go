@@ -72,9 +72,9 @@ func (r *rig) await(what string, reached func() bool) {
 	}
 }
 
-func (r *rig) startAll(flow string) {
+func (r *rig) startAll() {
 	for _, n := range r.nodes {
-		n.launch(flow)
+		n.launch("flow.yaml")
 	}
 	for _, n := range r.nodes {
 		n.awaitAPI()

@@ -29,7 +29,7 @@ func TestANodeThatWasAwayForgetsTheStateOfAReplacedProcessor(t *testing.T) {
 	a, b := r.nodes[0], r.nodes[1]
 	r.Write("flow.yaml", lister)
 	r.Write("in/file", "x")
-	r.startAll("flow.yaml")
+	r.startAll()
 	r.await("a listing on each", func() bool { return a.listings() == 1 && b.listings() == 1 })
 	b.Pause()
 	a.edit(listless)
