@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"time"
 
 	"go.etcd.io/etcd/client/v3/concurrency"
 
