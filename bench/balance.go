@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -40,21 +41,26 @@ func (c crossing) measure(b *bench) (ours samples, _ []peer, err error) {
 		return ours, nil, err
 	}
 	defer etcd.Stop()
-	var rows bytes.Buffer
-	err = sales.WriteCSV(&rows, sales.Rows(c.rows, 1), "\n")
-	_, lines, _ := bytes.Cut(append(bytes.TrimSpace(rows.Bytes()), '\n'), []byte("\n"))
+	// The rows stay on disk, since a child's peak of memory starts at its parent's.
+	input := filepath.Join(dir, "sales.csv")
+	file, err := os.Create(input)
+	if err != nil {
+		return ours, nil, err
+	}
+	out := bufio.NewWriter(file)
+	err = errors.Join(sales.WriteCSV(out, sales.Rows(c.rows-1, 1), "\n"), out.WriteByte('\n'), out.Flush(), file.Close())
 	local := peer{name: "local queue"}
 	for balance, into := range map[string]*samples{"round_robin": &ours, "none": &local.samples} {
 		node := exec.Command(b.penstock, "run", filepath.Join(b.root, "bench", "flows", "balance.yaml"), "--etcd", "http://"+etcd.Addr,
 			"--cluster-name", balance, "-p", "broker="+broker.Addr, "-p", "balance="+balance)
 		node.Dir = filepath.Join(dir, balance)
-		err = errors.Join(err, c.time(node, lines, b.runs, into))
+		err = errors.Join(err, c.time(node, input, b.runs, into))
 	}
 	return ours, []peer{local}, err
 }
 
 // time runs from the moment that the input appears until all of it is in the output. The first round warms the broker.
-func (c crossing) time(node *exec.Cmd, lines []byte, runs int, into *samples) (err error) {
+func (c crossing) time(node *exec.Cmd, input string, runs int, into *samples) (err error) {
 	at := func(name string) string { return filepath.Join(node.Dir, name) }
 	var output bytes.Buffer
 	node.Stderr = &output
@@ -62,23 +68,19 @@ func (c crossing) time(node *exec.Cmd, lines []byte, runs int, into *samples) (e
 		return err
 	}
 	var times []time.Duration
+	_, total := sizeOfFiles(input)
 	for run := 0; run <= runs && err == nil; run++ {
-		err = errors.Join(os.RemoveAll(at("out")), os.WriteFile(at("input"), lines, 0o644))
+		err = errors.Join(os.RemoveAll(at("out")), exec.Command("cp", input, at("input")).Run())
 		started := time.Now()
 		err = errors.Join(err, os.Rename(at("input"), at(c.inbox+"/sales.csv")))
 		var paths []string
-		for size := 0; size < len(lines) && err == nil; time.Sleep(5 * time.Millisecond) {
+		for size := 0; size < total && err == nil; time.Sleep(5 * time.Millisecond) {
 			if paths, size = sizeOfFiles(at("out/[^.]*")); time.Since(started) > 2*time.Minute {
-				err = fmt.Errorf("only %d of %d bytes arrived", size, len(lines))
+				err = fmt.Errorf("only %d of %d bytes arrived", size, total)
 			}
 		}
 		times = append(times, time.Since(started))
-		want := sumOfLines(lines)
-		for _, path := range paths {
-			data, _ := os.ReadFile(path)
-			want -= sumOfLines(data)
-		}
-		if err == nil && want != 0 {
+		if err == nil && sumOfLines(paths...) != sumOfLines(input) {
 			err = errors.New("other lines arrived than were sent")
 		}
 	}
@@ -102,9 +104,13 @@ func sizeOfFiles(pattern string) (paths []string, size int) {
 }
 
 // sumOfLines does not depend on their order.
-func sumOfLines(data []byte) (sum uint64) {
-	for line := range bytes.Lines(data) {
-		sum += uint64(crc32.ChecksumIEEE(line))
+func sumOfLines(paths ...string) (sum uint64) {
+	for _, path := range paths {
+		file, _ := os.Open(path) // one that cannot be read adds nothing, which shows
+		for lines := bufio.NewScanner(file); lines.Scan(); {
+			sum += uint64(crc32.ChecksumIEEE(lines.Bytes()))
+		}
+		file.Close()
 	}
 	return sum
 }

@@ -34,7 +34,7 @@ func (c *connection) Receiver(l component.Link) component.Processor {
 	own.sessionTimeout = min(c.sessionTimeout, takeover)
 	r := &receiver{link: c.link(l), buffer: bufio.NewReader(nil), consumer: &consumer{
 		connection: &own, group: l.Name, maxBytes: 16 << 20,
-		subscription: client.Subscription{Topics: []string{l.Name}, Reset: client.Earliest, Reading: client.Reading{MinBytes: 1, Wait: idleWait}},
+		subscription: client.Subscription{Topics: []string{l.Name}, Reset: client.Earliest, Prompt: true, Reading: client.Reading{MinBytes: 1, Wait: idleWait}},
 	}}
 	r.strategy, r.make = perMessage, r.unpack
 	return r

@@ -141,7 +141,7 @@ func TestTLSPasswordsAndThePassphrase(t *testing.T) {
 	}
 	w.Write("flow.yaml", "processors:\n  make: {type: GenerateFlowFile, execution: primary, routes: {success: log}}\n  log: {type: LogMessage, properties: {log_message: made one}}\n")
 	w.Write("bad.yaml", "processors:\n  make: {type: GenerateFlowFile}\n")
-	w.Write("nosy.yaml", "parameters: {key: {env: PENSTOCK_SECRETS_KEY}}\nprocessors:\n  call: {type: InvokeHTTP, properties: {http_url: \"http://127.0.0.1:1\", request_username: u, request_password: \"#{key}\"}}\n")
+	w.Write("nosy.yaml", "parameters: {key: {env: PENSTOCK_SECRETS_KEY}}\nprocessors:\n  call: {type: InvokeHTTP, properties: {http_url: \"http://"+etcd.Addr+"\", request_username: u, request_password: \"#{key}\"}}\n")
 	pem := etcd.Certificates
 	run := func(flow, data string) []string {
 		return []string{"run", flow, "--data", data, "--etcd", "https://" + etcd.TLSAddr, "--etcd-ca", pem.Authority, "--etcd-cert", pem.Client.Certificate, "--etcd-key", pem.Client.Key, "--etcd-user", "root"}

@@ -74,10 +74,12 @@ processors:
 }
 
 func TestAProcessorThatLosesItsInputDoesNotStartToPoll(t *testing.T) {
+	target := httptest.NewServer(http.NotFoundHandler())
+	defer target.Close()
 	s := start(t, `
 processors:
   make: {type: GenerateFlowFile, state: stopped, routes: {success: call}}
-  call: {type: InvokeHTTP, properties: {http_url: "http://127.0.0.1:1/", http_method: DELETE}, routes: {response: drop}}
+  call: {type: InvokeHTTP, properties: {http_url: "`+target.URL+`", http_method: DELETE}, routes: {response: drop}}
 `)
 	s.delete("make>call").Expect(409, "run by itself")
 	s.setState("call", "STOPPED").Expect(200)

@@ -93,6 +93,13 @@ export function endMove(delay: number) {
   else save();
 }
 
+/** Saves a move that still waits for more key presses, so that it is what an undo takes back. */
+export function settleMove() {
+  if (!moving?.timer) return;
+  clearTimeout(moving.timer);
+  endMove(0);
+}
+
 export async function tidy() {
   await edits.move('tidy the layout', positionsOf(useBoard.getState().nodes), tidyPositions(), {});
   redraw();

@@ -260,7 +260,10 @@ export const commands = {
     right: 'edit',
     when: () => useHistory.getState().undo.length > 0,
     unlisted: true,
-    run: () => travel('undo'),
+    run: () => {
+      actions.settleMove();
+      return travel('undo');
+    },
   },
   redo: {
     label: 'Redo',

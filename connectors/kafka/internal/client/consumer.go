@@ -30,6 +30,8 @@ type Subscription struct {
 	Reading Reading
 	// Once stops at the offsets that the partitions have now.
 	Once bool
+	// Prompt commits ten times as often while messages flow, for senders that go by the lag.
+	Prompt bool
 	// Wake is called when there are messages or News.
 	Wake func()
 }
@@ -150,7 +152,15 @@ const (
 // attend does a member's duties. It returns nil when the topics or their partitions have changed.
 func (c *Consumer) attend(ctx context.Context, layout []byte) error {
 	beatInterval := min(time.Second, c.member.SessionTimeout/3)
-	for beaten, surveyed := time.Now(), time.Now(); Sleep(ctx, commitInterval); {
+	var flowed time.Time
+	pause := commitInterval
+	for beaten, surveyed := time.Now(), time.Now(); Sleep(ctx, pause); {
+		if c.hasUncommitted() {
+			flowed = time.Now()
+		}
+		if pause = commitInterval; c.Prompt && time.Since(flowed) < commitInterval {
+			pause /= 10
+		}
 		if err := c.commit(ctx); err != nil {
 			return err
 		}

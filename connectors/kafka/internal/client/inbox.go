@@ -90,6 +90,12 @@ func (in *inbox) recall(ctx context.Context) error {
 	})
 }
 
+func (in *inbox) hasUncommitted() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return len(in.uncommitted) > 0
+}
+
 // takeUncommitted leaves it to the caller to put the positions back if it cannot commit them.
 func (in *inbox) takeUncommitted() (positions map[Partition]Position) {
 	in.mu.Lock()
