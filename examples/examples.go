@@ -3,7 +3,7 @@ package examples
 
 import "embed"
 
-// Files has a folder for each example that the standard binary can run.
+// Files has a folder for each example that the standard binary can run on one node.
 //
 //go:embed move-files sales http-api versioned-template csv-to-mongo http-to-mongo kafka-bridge api-to-mysql attributes-to-hdfs
 var Files embed.FS

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"penstock/component"
+	"penstock/internal/credential"
 	"penstock/internal/flow"
-	"penstock/internal/lang/credential"
 )
 
 // IsCredential reports whether an entry of a Map that may hold secrets seems to, as a header Authorization does.

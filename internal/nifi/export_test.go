@@ -98,7 +98,7 @@ processors:
 }
 
 func TestExportSaysWhereAProcessorRuns(t *testing.T) {
-	for setting, want := range map[string]string{"": "PRIMARY", "execution: all, ": "ALL"} {
+	for want, setting := range map[string]string{"PRIMARY": "", "ALL": "execution: all, "} {
 		f, _ := flow.Parse([]byte("processors: {call: {type: InvokeHTTP, " + setting + "routes: {response: {to: log, balance: single_node}}}, log: {type: LogMessage}}"))
 		exported, _ := nifi.Export(f, registry)
 		expect(t, string(exported), `"executionNode": "`+want, `"loadBalanceStrategy": "SINGLE_NODE"`)

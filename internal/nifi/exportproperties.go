@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"penstock/component"
+	"penstock/internal/credential"
 	"penstock/internal/flow"
-	"penstock/internal/lang/credential"
 )
 
 // mask stands for a password inside an exported value.

@@ -10,8 +10,8 @@ import (
 
 	"penstock/component"
 	"penstock/component/origin"
+	"penstock/internal/credential"
 	"penstock/internal/flow"
-	"penstock/internal/lang/credential"
 	"penstock/internal/lang/suggest"
 	"penstock/internal/lang/units"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"penstock/component"
+	"penstock/internal/credential"
 	"penstock/internal/flow"
-	"penstock/internal/lang/credential"
 )
 
 var (

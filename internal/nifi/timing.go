@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"penstock/component"
+	"penstock/internal/credential"
 	"penstock/internal/flow"
-	"penstock/internal/lang/credential"
 	"penstock/internal/lang/units"
 )
 

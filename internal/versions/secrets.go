@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"penstock/component"
+	"penstock/internal/credential"
 	"penstock/internal/flow"
-	"penstock/internal/lang/credential"
 )
 
 // Withheld stands in a stored version where a secret was. What uses it is invalid until it is replaced.

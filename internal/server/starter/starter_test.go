@@ -23,9 +23,11 @@ func TestEveryExampleIsOffered(t *testing.T) {
 			s.Viewer.Get("/penstock/examples/" + example.Name + "/" + file)
 		}
 	}
+	// One needs a binary of its own, and the other several nodes and settings that a group cannot hold.
+	unfit := []string{"own-processor", "cluster"}
 	flows, _ := filepath.Glob("../../../examples/*/flow.yaml")
 	for _, path := range flows {
-		if name := filepath.Base(filepath.Dir(path)); name != "own-processor" && !slices.Contains(examples.Names, name) {
+		if name := filepath.Base(filepath.Dir(path)); !slices.Contains(unfit, name) && !slices.Contains(examples.Names, name) {
 			t.Errorf("%s is not offered", name)
 		}
 	}
