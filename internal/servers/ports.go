@@ -4,10 +4,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"sync/atomic"
+	"sync"
+	"syscall"
 )
 
 const loopback = "127.0.0.1"
+
+// The ports lie below those of outgoing connections, one of which could otherwise take the port of a server that is down.
+const firstPort, blockSize, blockCount = 10_000, 50, 320
 
 func address(port int) string { return fmt.Sprintf("%s:%d", loopback, port) }
 
@@ -17,6 +21,9 @@ func portOf(addr string) string {
 }
 
 func checkFree(addr string) error {
+	// A child that is forked meanwhile would keep the port bound until it has started its program.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		return err
@@ -24,19 +31,31 @@ func checkFree(addr string) error {
 	return listener.Close()
 }
 
-// nextPort hands out ports in turn, so that none is chosen twice before it is bound. They lie below
-// those of outgoing connections, one of which could otherwise take the port of a server that is down.
-var nextPort = func() func() int {
-	const first, count = 10_000, 16_000
-	var turn atomic.Int32
-	turn.Store(rand.Int32N(count))
-	return func() int { return first + int(turn.Add(1)%count) }
-}()
+// ports hands out each port once. A process claims a block by listening on its first port until it ends,
+// so no other takes a port that is not bound yet, or whose server is down.
+var ports struct {
+	sync.Mutex
+	claims    []net.Listener
+	next, end int
+}
 
 // freeAddress leaves it to the server to say what is wrong if nothing can be bound.
 func freeAddress() (addr string) {
+	ports.Lock()
+	defer ports.Unlock()
 	for range 1000 {
-		if addr = address(nextPort()); checkFree(addr) == nil {
+		if ports.next == ports.end {
+			first := firstPort + blockSize*rand.IntN(blockCount)
+			addr = address(first)
+			claim, err := net.Listen("tcp", addr)
+			if err != nil {
+				continue
+			}
+			ports.claims, ports.next, ports.end = append(ports.claims, claim), first+1, first+blockSize
+		}
+		addr = address(ports.next)
+		ports.next++
+		if checkFree(addr) == nil {
 			break
 		}
 	}
