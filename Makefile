@@ -85,7 +85,7 @@ dist: build
 # Choose with WORKLOADS="bulk json".
 bench: build $(DUCKDB)
 	cd bench/benthos && go build -o $(CACHE)/benthos .
-	go run ./bench -duckdb $(DUCKDB) -benthos $(CACHE)/benthos $(WORKLOADS)
+	go run ./bench -duckdb $(DUCKDB) -benthos $(CACHE)/benthos $(if $(RUNS),-runs $(RUNS)) $(WORKLOADS)
 
 clean:
 	rm -rf bin demo dist web/static/app

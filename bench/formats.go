@@ -29,12 +29,12 @@ const narrowColumns = `(hash(i) % 2000)::bigint product, 'shop ' || hash(i, 1) %
 	((hash(i, 3) % 100000)::bigint * 0.01)::decimal(9, 2) price, ['France', 'Germany', 'Canada'][1 + i % 3] country`
 
 var shapes = []shape{
-	{name: "narrow", rows: 1_000_000, columns: narrowColumns},
-	{name: "wide", rows: 30_000, columns: wideColumns()},
-	{name: "quoted", rows: 400_000, columns: `'a "b", ' || md5(i::text) title, 'line one' || chr(10) || 'é, ' || md5((-i)::text) note`},
-	{name: "nested", rows: 300_000, nested: true, columns: `{name: 'user ' || i % 999, home: {city: 'city ' || i % 50, floor: i % 9}} who,
+	{name: "narrow", rows: scaled(1_000_000), columns: narrowColumns},
+	{name: "wide", rows: scaled(30_000), columns: wideColumns()},
+	{name: "quoted", rows: scaled(400_000), columns: `'a "b", ' || md5(i::text) title, 'line one' || chr(10) || 'é, ' || md5((-i)::text) note`},
+	{name: "nested", rows: scaled(300_000), nested: true, columns: `{name: 'user ' || i % 999, home: {city: 'city ' || i % 50, floor: i % 9}} who,
 		[{sku: 's' || i % 77, n: i % 5}, {sku: 't' || i % 13, n: 1}] items`},
-	{name: "narrow*10", rows: 10_000_000, columns: narrowColumns},
+	{name: "narrow*10", rows: scaled(10_000_000), columns: narrowColumns},
 }
 
 // fileFormat says how DuckDB names a format, if it has it.

@@ -23,9 +23,10 @@ import (
 
 const (
 	httpClients  = 64
-	httpRequests = 200_000
 	httpBodySize = 1024
 )
+
+var httpRequests = scaled(200_000)
 
 func init() { serverJobs = append(serverJobs, job{"http", httpRequests, measureHTTP}) }
 
@@ -105,7 +106,7 @@ func postAll(address string) (time.Duration, error) {
 		clients.Go(func() error {
 			err := connection.SetDeadline(started.Add(10 * time.Minute))
 			replies, request := bufio.NewReader(connection), bytes.Clone(head)
-			for n := next.Add(1) - 1; n < httpRequests && err == nil; n = next.Add(1) - 1 {
+			for n := next.Add(1) - 1; n < int64(httpRequests) && err == nil; n = next.Add(1) - 1 {
 				request = appendBody(request[:len(head)], int(n))
 				err = post(connection, replies, request)
 			}

@@ -16,7 +16,7 @@ import (
 	"penstock/internal/servers"
 )
 
-const bridgeMessages = 2_000_000
+var bridgeMessages = scaled(2_000_000)
 
 func init() {
 	serverJobs = append(serverJobs,

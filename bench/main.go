@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -23,6 +25,15 @@ func main() {
 	if err := runAll(*duckdb, *benthos, *runs, flag.Args()); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// scaled multiplies a workload's size by the environment's SCALE, as in `make bench SCALE=0.1`.
+func scaled(size int) int {
+	scale, err := strconv.ParseFloat(cmp.Or(os.Getenv("SCALE"), "1"), 64)
+	if err != nil || !(scale > 0) {
+		log.Fatal("SCALE must be a number above 0")
+	}
+	return max(int(float64(size)*scale), 1)
 }
 
 func runAll(duckdb, benthos string, runs int, only []string) error {

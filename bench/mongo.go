@@ -22,7 +22,7 @@ import (
 	"penstock/internal/servers"
 )
 
-const mongoRows = 1_000_000
+var mongoRows = scaled(1_000_000)
 
 func init() { serverJobs = append(serverJobs, job{"mongo", mongoRows, measureMongo}) }
 

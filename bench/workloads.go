@@ -38,13 +38,13 @@ func (b *bench) fileJobs() (jobs []job) {
 	example := func(name string) string { return filepath.Join(root, "examples", "sales", name) }
 	own := func(name string) string { return filepath.Join(root, "bench", "flows", name) }
 	for _, w := range []workload{
-		{name: "bulk", rows: 5_000_000, flow: example("flow.yaml"), peerName: "DuckDB CLI", peer: []string{duckdb, "-c", duckBulk}},
-		{name: "json", rows: 2_000_000, json: true, flow: own("json.yaml"), peerName: "DuckDB CLI", peer: []string{duckdb, "-c", duckJSON}},
-		{name: "tiny", rows: 1_000_000, flow: example("merge.yaml"), peerName: "Benthos", peer: []string{benthos, "run", own("benthos-tiny.yaml")}},
-		{name: "chain", rows: 1_000_000, flow: own("chain.yaml"), peerName: "Benthos", peer: []string{benthos, "run", own("benthos-chain.yaml")}},
+		{name: "bulk", rows: scaled(5_000_000), flow: example("flow.yaml"), peerName: "DuckDB CLI", peer: []string{duckdb, "-c", duckBulk}},
+		{name: "json", rows: scaled(2_000_000), json: true, flow: own("json.yaml"), peerName: "DuckDB CLI", peer: []string{duckdb, "-c", duckJSON}},
+		{name: "tiny", rows: scaled(1_000_000), flow: example("merge.yaml"), peerName: "Benthos", peer: []string{benthos, "run", own("benthos-tiny.yaml")}},
+		{name: "chain", rows: scaled(1_000_000), flow: own("chain.yaml"), peerName: "Benthos", peer: []string{benthos, "run", own("benthos-chain.yaml")}},
 		{name: "one-line", rows: 1, keepAll: true, flow: own("keep-all.yaml")},
-		{name: "keep-all", rows: 50_000_000, keepAll: true, flow: own("keep-all.yaml"), runs: 1},
-		{name: "queue", rows: 5_000_000, flow: example("merge.yaml"), runs: 1},
+		{name: "keep-all", rows: scaled(50_000_000), keepAll: true, flow: own("keep-all.yaml"), runs: 1},
+		{name: "queue", rows: scaled(5_000_000), flow: example("merge.yaml"), runs: 1},
 	} {
 		jobs = append(jobs, job{w.name, w.rows, w.measure})
 	}
