@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [integration]
+  build-tags: [integration, soak]
 linters:
   default: standard
   enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam]

@@ -45,6 +45,13 @@ integration:
 	go test -tags integration -p 1 -count 1 -timeout 20m \
 		$$(grep -rlE --exclude-dir=node_modules --include='*.go' '^//go:build integration' . | xargs -n 1 dirname | sort -u)
 
+# With no SEED, one is picked and printed.
+DURATION ?= 20m
+SEED ?= 0
+.PHONY: soak
+soak:
+	go test -C internal/soak -tags soak -timeout 0 -duration $(DURATION) -seed $(SEED)
+
 # Choose with SERVERS="kafka mongo".
 servers:
 	go build -o bin/servers ./cmd/servers
@@ -63,7 +70,7 @@ fuzz:
 	done
 
 lint: $(LINT)
-	go vet -tags integration ./...
+	go vet -tags integration,soak ./...
 	$(LINT) run ./...
 
 docs:

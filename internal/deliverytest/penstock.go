@@ -156,9 +156,7 @@ func (p *Process) Await(what string, reached func() bool) {
 // Wait waits for the end, checks the exit status, and returns the output.
 func (p *Process) Wait(status int) string {
 	p.t.Helper()
-	select {
-	case <-p.ended:
-	case <-time.After(waitLimit):
+	if !p.EndsWithin(waitLimit) {
 		p.t.Fatalf("penstock %s has not ended after %s:\n%s", p.cmd.Args[1:], waitLimit, p.Output())
 	}
 	if p.cmd.ProcessState.ExitCode() != status {
@@ -172,6 +170,24 @@ func (p *Process) Stop(status int) string {
 	p.t.Helper()
 	_ = p.cmd.Process.Signal(syscall.SIGTERM)
 	return p.Wait(status)
+}
+
+// Terminate is Stop for any exit status.
+func (p *Process) Terminate() {
+	p.t.Helper()
+	if _ = p.cmd.Process.Signal(syscall.SIGTERM); !p.EndsWithin(waitLimit) {
+		p.t.Fatalf("penstock has not ended %s after SIGTERM:\n%s", waitLimit, p.Output())
+	}
+}
+
+// EndsWithin waits for the end, but for no longer than limit.
+func (p *Process) EndsWithin(limit time.Duration) bool {
+	select {
+	case <-p.ended:
+		return true
+	case <-time.After(limit):
+		return false
+	}
 }
 
 // Pause freezes the process.

@@ -61,3 +61,6 @@ func freeAddress() (addr string) {
 	}
 	return addr
 }
+
+// FreeAddress is for a listener of the program under test, which keeps it through restarts.
+func FreeAddress() string { return freeAddress() }
