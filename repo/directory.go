@@ -11,8 +11,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// FormatVersion is the layout of the data directories that this build writes.
-const FormatVersion = 1
+// FormatVersion is the layout of the data directories that this build writes. Format 1 is the same without the redo log.
+const FormatVersion = 2
 
 const (
 	formatFile = "FORMAT"
@@ -33,11 +33,11 @@ func Exists(dir string) bool {
 
 // claimDirectory checks the version before it writes anything, then takes the lock.
 func (r *Repo) claimDirectory() error {
-	fresh, err := r.checkFormat()
+	version, err := r.checkFormat()
 	if err != nil {
 		return err
 	}
-	if fresh {
+	if version == 0 {
 		if err := r.makeDirectory(r.dir); err != nil {
 			return fmt.Errorf("creating data directory: %w", err)
 		}
@@ -48,7 +48,7 @@ func (r *Repo) claimDirectory() error {
 	} else if err != nil {
 		return fmt.Errorf("data directory %s is %w; stop that one, or choose another directory with --data", r.dir, ErrInUse)
 	}
-	if fresh {
+	if version < FormatVersion {
 		err = r.replaceFile(r.dir, formatFile, func(w io.Writer) error {
 			_, err := fmt.Fprintf(w, formatText, FormatVersion)
 			return err
@@ -60,28 +60,28 @@ func (r *Repo) claimDirectory() error {
 	return err
 }
 
-func (r *Repo) checkFormat() (fresh bool, err error) {
+// checkFormat returns 0 for a directory that is new.
+func (r *Repo) checkFormat() (version int, err error) {
 	file, err := r.fs.Open(r.fs.PathJoin(r.dir, formatFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		names, _ := r.fs.List(r.dir)
 		if slices.ContainsFunc(names, func(name string) bool {
 			return name != lockFile && name != formatFile+tempSuffix && name != "lost+found"
 		}) {
-			return false, fmt.Errorf("%s holds other files and is not a Penstock data directory; give --data a new or empty one", r.dir)
+			return 0, fmt.Errorf("%s holds other files and is not a Penstock data directory; give --data a new or empty one", r.dir)
 		}
-		return true, nil
+		return 0, nil
 	} else if err != nil {
-		return false, fmt.Errorf("opening data directory: %w", err)
+		return 0, fmt.Errorf("opening data directory: %w", err)
 	}
 	defer file.Close()
-	var version int
 	if _, err := fmt.Fscanf(file, formatText, &version); err != nil {
-		return false, fmt.Errorf("%s in data directory %s is damaged: %w", formatFile, r.dir, err)
+		return 0, fmt.Errorf("%s in data directory %s is damaged: %w", formatFile, r.dir, err)
 	}
 	if version > FormatVersion {
-		return false, fmt.Errorf("data directory %s has format %d, newer than format %d of this Penstock; run a newer release", r.dir, version, FormatVersion)
+		return 0, fmt.Errorf("data directory %s has format %d, newer than format %d of this Penstock; run a newer release", r.dir, version, FormatVersion)
 	}
-	return false, nil
+	return version, nil
 }
 
 // makeDirectory creates dir and its parents durably.

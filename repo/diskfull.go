@@ -81,6 +81,20 @@ func (r *reserve) spend() {
 	_ = r.fs.Remove(r.path())
 }
 
+func (r *reserve) isSpent() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.spent
+}
+
+// shareOfDisk is size, or less on a very small disk.
+func shareOfDisk(fs vfs.FS, dir string, size int64) int64 {
+	if usage, err := fs.GetDiskUsage(dir); err == nil {
+		return min(size, int64(usage.TotalBytes/16))
+	}
+	return size
+}
+
 // restore fails only for want of room: a file system that cannot preallocate goes without.
 func (r *reserve) restore() error {
 	r.mu.Lock()
@@ -88,13 +102,9 @@ func (r *reserve) restore() error {
 	if !r.spent {
 		return nil
 	}
-	size := int64(4 << 20)
-	if usage, err := r.fs.GetDiskUsage(r.dir); err == nil {
-		size = min(size, int64(usage.TotalBytes/16))
-	}
 	file, err := r.fs.Create(r.path(), category)
 	if err == nil {
-		err = errors.Join(file.Preallocate(0, size), file.Close())
+		err = errors.Join(file.Preallocate(0, shareOfDisk(r.fs, r.dir, 4<<20)), file.Close())
 	}
 	if isFull(err) {
 		_ = r.fs.Remove(r.path())

@@ -14,6 +14,7 @@ const (
 	counterPrefix = 'c' // store name: the last segment id given out
 	eventPrefix   = 'e' // journal segment, offset: a committed page
 	queuePrefix   = 'q' // queue, lane, page id: a page with queued FlowFiles
+	redoPrefix    = 'r' // nothing: the lap of the redo log, and how much of it is here
 	statePrefix   = 's' // component, key: its value
 )
 

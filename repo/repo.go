@@ -3,7 +3,7 @@
 // Content and pages of FlowFiles are appended to segment files. Pebble records
 // which pages are committed and which of their FlowFiles are still queued. A
 // commit takes effect in memory; a group sync then makes segments durable
-// before the Pebble batch that points into them.
+// before the Pebble batch that points into them, or both at once in the redo log.
 package repo
 
 import (
@@ -51,6 +51,9 @@ type Repo struct {
 	lock    io.Closer
 	db      *pebble.DB
 	reserve *reserve
+	redo    redoLog
+	// logging says that there is a redo log.
+	logging atomic.Bool
 
 	origin uint64
 	serial atomic.Uint64
@@ -91,7 +94,7 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 		queues: map[QueueID]*Queue{}, syncNow: signal(), syncSoon: signal(), sweepSoon: signal(),
 		closing: make(chan struct{}), failed: make(chan struct{}), stopSweeping: func() {},
 	}
-	r.changed.L = &r.mu
+	r.changed.L, r.redo.owed = &r.mu, map[*segment]bool{}
 	var seed [8]byte
 	_, _ = rand.Read(seed[:]) // documented never to fail
 	r.origin = binary.BigEndian.Uint64(seed[:]) &^ component.DerivedBit
@@ -158,6 +161,9 @@ func (r *Repo) load() (err error) {
 	if err = syncPath(r.fs.OpenDir(r.dir)); err != nil {
 		return err
 	}
+	if err = r.replayRedo(); err != nil {
+		return err
+	}
 	if err = r.loadSegmentCounters(); err != nil {
 		return err
 	}
@@ -196,6 +202,7 @@ func (r *Repo) fail(cause error) {
 func (r *Repo) Close() error {
 	r.closeIndex()
 	r.stopSweeping()
+	r.endRedo()
 	err := r.Sync()
 	close(r.closing)
 	if err != nil {

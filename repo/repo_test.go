@@ -124,6 +124,12 @@ func TestRandomStepsMatchAModelThroughPowerCuts(t *testing.T) {
 					history = append(history, now)
 				}
 			case action < 16:
+				for range seed % 2 * syncsBeforeRedo {
+					r.mu.Lock()
+					r.countCommit()
+					r.mu.Unlock()
+					check(t, r.Sync())
+				}
 				check(t, r.Sync())
 				history = []model{now}
 			case action < 18:

@@ -28,6 +28,8 @@ type segment struct {
 	store   *store
 	size    int64
 	written time.Time
+	// synced is the size when the last sync began.
+	synced int64
 	// live counts the bytes that queues refer to, once for each reference.
 	live int64
 	// released is the commit that last lowered live.

@@ -1,6 +1,8 @@
 package repo
 
 import (
+	"errors"
+	"io/fs"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -19,6 +21,7 @@ type changes struct {
 	events    []component.Claim
 	forgotten []uint64
 	state     map[string][]byte
+	endsRedo  bool
 }
 
 func (c *changes) touch(p *page) {
@@ -58,6 +61,8 @@ func (r *Repo) syncLoop() {
 		select {
 		case <-r.closing:
 			return
+		case <-r.redo.expired:
+			r.endRedo()
 		case <-r.syncNow:
 		case <-r.syncSoon:
 			select {
@@ -81,14 +86,10 @@ func (r *Repo) syncPending() error {
 	}
 	r.syncing, r.pending = r.pending, changes{}
 	batch := r.describe(&r.syncing)
-	segments := r.syncing.segments
+	tails := r.syncing.tails()
 	r.mu.Unlock()
 
-	// Nothing orders files against Pebble's log, so they must be durable before it points into them.
-	if err := r.syncSegments(segments); err != nil {
-		return err
-	}
-	if err := batch.Commit(pebble.Sync); err != nil {
+	if err := r.persist(batch, tails, r.syncing.endsRedo); err != nil {
 		return err
 	}
 	_ = batch.Close()
@@ -100,6 +101,24 @@ func (r *Repo) syncPending() error {
 	r.changed.Broadcast()
 	raise(r.sweepSoon)
 	return nil
+}
+
+func (r *Repo) persist(batch *pebble.Batch, tails []tail, endsRedo bool) error {
+	if !endsRedo {
+		if done, err := r.logAhead(batch, tails); done || err != nil {
+			return err
+		}
+	}
+	return r.checkpoint(batch, tails, endsRedo)
+}
+
+// tails counts what it returns as synced. The caller holds r.mu.
+func (c *changes) tails() (tails []tail) {
+	for seg := range c.segments {
+		tails = append(tails, tail{seg, extent{seg.synced, seg.size - seg.synced}})
+		seg.synced = seg.size
+	}
+	return tails
 }
 
 // describe turns changes into a batch, whose setters cannot fail as it has no index.
@@ -140,8 +159,15 @@ func (r *Repo) syncSegments(segments map[*segment]bool) error {
 	group.SetLimit(8)
 	directories := map[*store]bool{}
 	for seg := range segments {
-		group.Go(func() error { return syncPath(r.fs.Open(seg.store.path(seg.id))) })
-		if !seg.listed {
+		listed := seg.listed
+		group.Go(func() error {
+			err := syncPath(r.fs.Open(seg.store.path(seg.id)))
+			if listed && errors.Is(err, fs.ErrNotExist) {
+				return nil // reclaimed since the redo log took its tail
+			}
+			return err
+		})
+		if !listed {
 			seg.listed, directories[seg.store] = true, true
 		}
 	}
