@@ -4,10 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io/fs"
 	"path"
-	"slices"
 	"time"
 
 	"penstock/component"
@@ -43,8 +41,6 @@ func Remember(s component.Session, path string, record any) {
 }
 
 const (
-	// seenLimit bounds the memory for telling which records are still needed. Past it, each file is asked after.
-	seenLimit = 4 << 20
 	// settling is how long a run with --once waits for files that are being written.
 	settling = 6 * time.Second
 	recheck  = 250 * time.Millisecond
@@ -115,8 +111,7 @@ func (l *Listing) Step(s component.Session, files Catalogue, count int, take fun
 const BatchBytes = 64 << 20
 
 func (l *Listing) list(s component.Session, files Catalogue) (err error) {
-	var seen []uint64
-	seed := maphash.MakeSeed()
+	seen := NewCensus()
 	walk := Walk{Filter: l.Filter, Tree: files, Report: func(problem error) { l.Report(s, problem) }}
 	walk.Skip = func(relative string, info fs.FileInfo) bool {
 		full := path.Join(l.Dir, relative)
@@ -124,9 +119,7 @@ func (l *Listing) list(s component.Session, files Catalogue) (err error) {
 		if record == (Record{}) || l.Untracked {
 			return false
 		}
-		if len(seen) < seenLimit {
-			seen = append(seen, maphash.String(seed, full))
-		}
+		seen.Add(full)
 		known := record.Version == files.VersionOf(full, info)
 		if known && l.Known != nil {
 			l.Known(full)
@@ -140,14 +133,7 @@ func (l *Listing) list(s component.Session, files Catalogue) (err error) {
 	if l.truncated {
 		return nil
 	}
-	slices.Sort(seen)
-	forgotten := 0
-	s.EachState(func(full string, _ []byte) {
-		if _, present := slices.BinarySearch(seen, maphash.String(seed, full)); !present && forgotten < ListLimit && files.Gone(full) {
-			s.SetState(full, nil)
-			forgotten++
-		}
-	})
+	seen.Forget(s, files.Gone)
 	return nil
 }
 
@@ -167,16 +153,21 @@ func (l *Listing) List(s component.Session, files Catalogue, describe func(full,
 		if err != nil || !l.Untracked && version == RecordOf(s, full).Version {
 			return 0, err
 		}
-		var f *component.FlowFile
-		if l.Untracked {
-			f = s.Create()
-		} else {
-			f = s.CreateAt(fmt.Sprint(files.URL(full), " ", version), uint64(version.Modified))
-			Remember(s, full, Record{Version: version})
-		}
-		f.Attributes = (*component.Attributes)(nil).With(attributes)
-		f.Event.Detail = files.URL(full)
-		s.Transfer(f, component.Success)
+		Announce(s, full, files.URL(full), version, !l.Untracked, attributes)
 		return 0, nil
 	})
+}
+
+// Announce makes the FlowFile of a listed file and, if it is tracked, the record under key.
+func Announce(s component.Session, key, url string, version Version, tracked bool, attributes []component.Attribute) {
+	var f *component.FlowFile
+	if tracked {
+		f = s.CreateAt(fmt.Sprint(url, " ", version), uint64(version.Modified))
+		Remember(s, key, Record{Version: version})
+	} else {
+		f = s.Create()
+	}
+	f.Attributes = (*component.Attributes)(nil).With(attributes)
+	f.Event.Detail = url
+	s.Transfer(f, component.Success)
 }
