@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -121,14 +120,7 @@ func post(to io.Writer, replies *bufio.Reader, request []byte) error {
 	if _, err := to.Write(request); err != nil {
 		return err
 	}
-	reply, err := http.ReadResponse(replies, nil)
-	if err != nil {
-		return err
-	}
-	if reply.StatusCode != http.StatusOK {
-		err = errors.New("the reply was " + reply.Status)
-	}
-	return cmp.Or(err, reply.Body.Close())
+	return answered(http.ReadResponse(replies, nil))
 }
 
 // checkBodies wants each body once, whole, on a line of its own.

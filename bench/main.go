@@ -102,6 +102,9 @@ func (s *samples) median() time.Duration {
 }
 
 func (s *samples) time() string {
+	if s.median() < 20*time.Millisecond {
+		return fmt.Sprintf("%.2f ms", s.median().Seconds()*1000)
+	}
 	return fmt.Sprintf("%.3f s", s.median().Seconds())
 }
 
