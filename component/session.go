@@ -64,7 +64,21 @@ type Env struct {
 	Full func() bool
 	// Offered reports whether an Offerer of the flow now offers something.
 	Offered func(offer string) bool
+	// Stopping is closed when the processor is to stop after its step, for a step that might otherwise never end.
+	Stopping <-chan struct{}
+	// Fate tells, during a step, what would become of a taken FlowFile that was sent to a relationship.
+	Fate func(f *FlowFile, relationship string) Fate
 }
+
+// Fate is what the flow does with a FlowFile that a processor transfers.
+type Fate int
+
+// One that is Parked or Retried may come to the processor again, as input.
+const (
+	Routed Fate = iota
+	Parked
+	Retried
+)
 
 // Session is one step's view of the repositories. Every FlowFile that is taken,
 // resumed or made must be transferred, failed, removed or held before the step

@@ -144,6 +144,7 @@ func (r *Runner) Restart() {
 		must(r.t, starter.Start(component.Env{
 			Log: slog.New(slog.DiscardHandler), ID: r.spec.Type, DataDir: dir, ScratchDir: dir,
 			SQLMemory: 256 << 20, Once: true, Polled: r.polled, Wake: func() {}, Full: func() bool { return false },
+			Fate:    func(*component.FlowFile, string) component.Fate { return component.Routed },
 			Offered: func(what string) bool { _, made := offers.Load(offer{r.t, what}); return made },
 		}))
 	}

@@ -70,8 +70,8 @@ func (r *runner) start() (err error) {
 	return starter.Start(component.Env{
 		Log: r.log, ID: r.node.ID, DataDir: e.repo.Dir(), ScratchDir: e.repo.ScratchDir(),
 		SQLMemory: e.sqlMemory, Once: e.Once || r.single, Polled: r.node.Polled, Wake: r.wake,
-		Offered: e.offered,
-		Full:    func() bool { return !isRoom(r.station.wiring.Load().allowance().entering) },
+		Offered: e.offered, Stopping: r.leaving.Done(), Fate: r.fate,
+		Full: func() bool { return !isRoom(r.station.wiring.Load().allowance().entering) },
 	})
 }
 

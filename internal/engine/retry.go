@@ -14,12 +14,33 @@ const RetryRelationship = "(retry)"
 
 const retryCountPrefix = "retry.count."
 
+// retries says how many f has had, and whether x gives it another.
+func (r *runner) retries(f *component.FlowFile, x *exit) (done int, again bool) {
+	done, _ = strconv.Atoi(f.Get(retryCountPrefix + r.node.ID))
+	done = max(done, 0)
+	return done, x.retry != nil && done < x.retry.Times
+}
+
+func (r *runner) fate(f *component.FlowFile, relationship string) component.Fate {
+	for _, x := range r.wiring.exits {
+		if x.name != relationship {
+			continue
+		}
+		if _, again := r.retries(f, x); again {
+			return component.Retried
+		} else if len(x.connections) == 0 && x.parking != nil {
+			return component.Parked
+		}
+	}
+	return component.Routed
+}
+
 // retry hands f to the processor again, as it came in, unless it has had its retries.
 func (s *session) retry(f *component.FlowFile, x *exit) bool {
 	r := s.runner
 	counter := retryCountPrefix + r.node.ID
-	done, _ := strconv.Atoi(f.Get(counter))
-	if done = max(done, 0); x.retry == nil || done >= x.retry.Times {
+	done, again := r.retries(f, x)
+	if !again {
 		if done > 0 {
 			f.Attributes = f.Attributes.Without(func(a component.Attribute) bool { return a.Name == counter })
 		}

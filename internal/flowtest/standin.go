@@ -2,6 +2,7 @@ package flowtest
 
 import (
 	"context"
+	"slices"
 
 	"penstock/component"
 	"penstock/internal/flow"
@@ -17,7 +18,10 @@ func (t *Trial) adapt(node *flow.Node) {
 	}
 	if node.Replaced {
 		// Even a source takes input here: it is what the test has it find.
-		node.Spec = &component.Spec{Type: node.Spec.Type, Relationships: node.Spec.Relationships}
+		node.Spec = &component.Spec{Type: node.Spec.Type, Relationships: slices.DeleteFunc(slices.Clone(node.Spec.Relationships), func(r component.Relationship) bool {
+			_, exists := node.Exits[r.Name]
+			return !exists
+		})}
 		node.Polled = false
 		standIn{{Relationship: usualRelationship(node.Spec)}}.replace(node)
 	}
