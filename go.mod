@@ -43,6 +43,8 @@ require (
 	google.golang.org/grpc v1.85.0
 )
 
+require github.com/emersion/go-message v0.18.2 // indirect
+
 require (
 	dario.cat/mergo v1.0.0 // indirect
 	github.com/Azure/go-ntlmssp v0.1.1 // indirect

@@ -22,6 +22,7 @@ import (
 	"penstock/connectors/hdfs"
 	"penstock/connectors/http"
 	"penstock/connectors/kafka"
+	"penstock/connectors/mail"
 	"penstock/connectors/mongo"
 	"penstock/connectors/program"
 	"penstock/connectors/tlscontext"
@@ -48,7 +49,7 @@ func Builtins() []*component.Spec {
 		structured.Specs, validate.Specs, record.Specs, lookup.Specs, pack.Specs, file.Specs, http.Specs, kafka.Specs, mongo.Specs, hdfs.Specs, database.Specs,
 		[]*component.Spec{tlscontext.Service, excel.Reader, jsonpath.Reader, xml.Reader, xml.Writer},
 		confluent.Specs,
-		program.Specs,
+		program.Specs, mail.Specs,
 	)
 }
 

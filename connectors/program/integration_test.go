@@ -40,7 +40,8 @@ func TestProgramsEndWithPenstock(t *testing.T) {
 	for _, how := range []string{"killed", "stopped"} {
 		t.Run(how, func(t *testing.T) {
 			w := workspace(t, flow)
-			w.Write("family.sh", `trap '' TERM HUP IO; (sleep 100 & echo $! >$1.pid; wait) & wait`)
+			// Filling the pipe waits until Penstock has finished starting it.
+			w.Write("family.sh", `head -c 100000 /dev/zero >&2; trap '' TERM HUP IO; (sleep 100 & echo $! >$1.pid; wait) & wait`)
 			p := w.Start("run", "flow.yaml")
 			names := []string{"stream.pid", "whole.pid", "batches.pid"}
 			for _, name := range names {
@@ -91,7 +92,7 @@ func TestAFailedRunKeepsItsInput(t *testing.T) {
 	}
 	w.Write("mended", "")
 	w.Write("try.sh", "cat")
-	w.Run(0, "queue", "retry", "--all")
+	w.Run(0, "queue", "retry")
 	if w.Run(0, "run", "flow.yaml", "--once"); read(w, "out/a.txt") != "the input" {
 		t.Errorf("got %q", read(w, "out/a.txt"))
 	}
@@ -107,7 +108,7 @@ parameters: {token: {env: TOKEN}}`+readAndWrite+`
     routes: {output stream: write}
   source: {type: ExecuteProcess, properties: {command: sh, command_arguments: "tell.sh #{token}"}, routes: {success: write}}
 `)
-	w.Env = []string{"TOKEN=" + token, "OTHER=" + other, "PENSTOCK_KEY=" + other}
+	w.Env = []string{"TOKEN=" + token, "OTHER=" + other, "PENSTOCK_SECRETS_KEY=" + other}
 	elsewhere := t.TempDir()
 	w.Write("tell.sh", `(echo "$1"; env) >`+elsewhere+`/$#; echo "refused $1" >&2; echo out; exit 1`)
 	contains(t, w.Run(1, "run", "flow.yaml", "--once"), "refused ********")
