@@ -77,6 +77,20 @@ processors:
 	p.Stop(0)
 }
 
+func TestAStopKeepsTheLastLines(t *testing.T) {
+	w := workspace(t, `
+processors:
+  run: {type: ExecuteProcess, properties: {command: sh, command_arguments: talk.sh, batch_duration: 1 hour}, routes: {success: write}}
+  write: {type: PutFile, state: stopped, properties: {directory: out}}
+`)
+	w.Write("talk.sh", `trap 'echo goodbye; exit' TERM; echo hello; echo >ready; sleep 100 & wait`)
+	p := w.Start("run", "flow.yaml")
+	p.Await("the program", func() bool { return read(w, "ready") != "" })
+	p.Stop(0)
+	_, row, _ := strings.Cut(w.Run(0, "queue", "show", "run/success/write"), "\n")
+	contains(t, w.Run(0, "queue", "show", strings.Fields(row + " none")[0], "--content"), "hello\ngoodbye\n")
+}
+
 func TestAFailedRunKeepsItsInput(t *testing.T) {
 	w := workspace(t, readAndWrite+`
   run:

@@ -75,6 +75,25 @@ func precedesProgram(text string) bool {
 	return text != "" && strings.IndexByte("-0123456789", text[0]) >= 0 || assigns && !strings.Contains(name, hole)
 }
 
+// programOf finds the program among the arguments of a wrapper, or returns their number.
+func programOf(wrapper string, texts []string) (n int) {
+	valued := map[string]string{
+		"sudo": "-u -g -D --user --group", "doas": "-u", "env": "-u -C", "timeout": "-s -k --signal", "nice": "-n", "ionice": "-c -n",
+		"xargs": "-I -a -d -n -P", "sshpass": "-p -f", "time": "-f -o", "flock": "-w",
+	}[wrapper]
+	for hasOperand := among(wrapper, "chroot flock timeout taskset"); n < len(texts); n++ {
+		switch {
+		case among(texts[n], valued):
+			n++
+		case hasOperand && !strings.HasPrefix(texts[n], "-"):
+			hasOperand = false
+		case !precedesProgram(texts[n]):
+			return n
+		}
+	}
+	return len(texts)
+}
+
 // assignRoles gives each word of a command its role.
 func (c *command) assignRoles() {
 	texts := []string{outline(c.program.parts)}
@@ -110,7 +129,8 @@ func rolesOf(texts []string) []role {
 	wrapped := false
 	for i := 0; i < len(texts); i++ {
 		name, rest, theirs := familyOf(texts[i]), texts[i+1:], roles[i+1:]
-		if roles[i] != runs && !wrapped && !among(name, "sh bash") {
+		// Any program may be one that runs "sh -c".
+		if roles[i] != runs && !wrapped && (!among(name, "sh bash") || len(rest) == 0 || !strings.HasPrefix(rest[0], "-")) {
 			continue
 		}
 		if known, ok := interpreterFor(name); ok {
@@ -122,7 +142,9 @@ func rolesOf(texts []string) []role {
 			assignJoined(name, rest, theirs)
 			return roles
 		case isWrapper(name):
-			if n := slices.IndexFunc(rest, func(text string) bool { return !precedesProgram(text) }); n >= 0 {
+			if n := programOf(name, rest); n < len(rest) && name == "flock" && n > 0 && rest[n-1] == "-c" {
+				theirs[n] = shellScript
+			} else if n < len(rest) {
 				theirs[n] = runs
 			}
 			wrapped = true
@@ -190,8 +212,8 @@ func startsCommand(script string) bool {
 	if last := words[len(words)-1]; strings.ContainsAny(last, "<>") || strings.Contains(last, "=") && precedesProgram(last) {
 		return false
 	}
-	return !slices.ContainsFunc(words[:len(words)-1], func(word string) bool {
-		_, interprets := interpreterFor(familyOf(word))
-		return !precedesProgram(word) && !interprets && !isWrapper(familyOf(word)) && !among(word, "if then elif else do while until ! eval source . /c /C /k /K")
-	})
+	for len(words) > 1 && (among(words[0], "if then elif else do while until ! eval source . /c /C /k /K") || precedesProgram(words[0])) {
+		words = words[1:]
+	}
+	return rolesOf(words)[len(words)-1] == runs
 }
