@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"penstock/component"
+	"penstock/connectors/aws"
 	"penstock/connectors/confluent"
 	"penstock/connectors/database"
 	"penstock/connectors/file"
@@ -48,6 +49,7 @@ func Builtins() []*component.Spec {
 		[]*component.Spec{csv.Reader, csv.Writer, json.Reader, json.Writer}, avro.Specs, parquet.Specs, sqlproc.Specs, processors.Specs,
 		structured.Specs, validate.Specs, record.Specs, lookup.Specs, pack.Specs, file.Specs, http.Specs, kafka.Specs, mongo.Specs, hdfs.Specs, database.Specs,
 		[]*component.Spec{tlscontext.Service, excel.Reader, jsonpath.Reader, xml.Reader, xml.Writer},
+		aws.Specs,
 		confluent.Specs,
 		program.Specs, mail.Specs,
 	)

@@ -29,6 +29,8 @@ var instances = map[string][]instance{
 	"mongo":    {{27017, startMongo}},
 	"postgres": {{5432, startPostgres}},
 	"mariadb":  {{3306, startMariaDB}},
+	"s3":       {{8333, startS3}},
+	"moto":     {{5000, startMoto}},
 }
 
 func main() {
@@ -128,4 +130,20 @@ func startMariaDB(options servers.Options) (*servers.Server, string, error) {
 		return nil, "", err
 	}
 	return &m.Server, fmt.Sprintf("jdbc:mariadb://%s/%s", m.Addr, servers.Database), nil
+}
+
+func startS3(options servers.Options) (*servers.Server, string, error) {
+	s, err := servers.StartS3(options)
+	if err != nil {
+		return nil, "", err
+	}
+	return &s.Server, fmt.Sprintf("%s (bucket %s)", s.URL(), servers.Database), nil
+}
+
+func startMoto(options servers.Options) (*servers.Server, string, error) {
+	m, err := servers.StartMoto(options)
+	if err != nil {
+		return nil, "", err
+	}
+	return m, m.URL() + " (SNS and SQS)", nil
 }

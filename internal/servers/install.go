@@ -22,7 +22,7 @@ type software struct {
 // Install installs all that the tests run. Each program also installs itself when it is first used.
 func Install() error {
 	var problems []error
-	for _, s := range []software{kafkaJars, hadoopJars, kerberosPrograms, avroJars, registryProgram, mongoPrograms, postgresPrograms, mariaDBPrograms, ldapPrograms, smtpPackages, etcdPrograms, nipyapiPackages} {
+	for _, s := range []software{kafkaJars, hadoopJars, kerberosPrograms, avroJars, registryProgram, mongoPrograms, postgresPrograms, mariaDBPrograms, ldapPrograms, smtpPackages, etcdPrograms, nipyapiPackages, seaweedPrograms, motoPackages} {
 		_, err := s.install()
 		problems = append(problems, err)
 	}
