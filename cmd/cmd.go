@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "penstock/cmd/internal/boot" // runs first
 	"penstock/component"
 	"penstock/connectors/aws"
 	"penstock/connectors/confluent"
@@ -77,8 +77,6 @@ func unusable(cause error) error { return &exitError{statusUnusable, cause} }
 
 // Main runs the command in os.Args and returns its exit status.
 func Main(extra ...*component.Spec) int {
-	// The live heap is usually so small that the collector would run all the time. These pages are never touched.
-	defer runtime.KeepAlive(make([]byte, 24<<20))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal ends the process at once, which loses nothing either.

@@ -11,10 +11,12 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"penstock/component"
+	"penstock/sqlproc/headstart"
 )
 
 // Options limit a database. With no SpillDir, a query must fit in Memory.
@@ -29,30 +31,76 @@ type DB struct {
 	handle  mapping.Database
 	refs    refs
 	users   int
+	// lasting is set for the first, which stays open for ConnectParser.
+	lasting bool
+	define  func() error
 	// conns finds the Conn that a callback is for, by DuckDB's id for it.
 	conns sync.Map
 }
 
+func newDB(handle unsafe.Pointer, lasting bool) *DB {
+	db := &DB{handle: mapping.Database{Ptr: handle}, lasting: lasting}
+	db.define = sync.OnceValue(db.addDefinitions)
+	return db
+}
+
+// first parses queries before any options are known, and then serves the first Open, which spares opening a second.
+var first = sync.OnceValues(func() (*DB, error) {
+	handle, err := headstart.First()
+	return newDB(handle, true), err
+})
+
+// ConnectParser returns a connection that is only good for SyntaxTree.
+func ConnectParser() (*Conn, error) {
+	db, err := first()
+	if err != nil {
+		return nil, fmt.Errorf("starting the SQL engine: %w", err)
+	}
+	go db.define() //nolint:errcheck // Open gets the error
+	return db.Connect()
+}
+
 // Processors with the same options share a database, and so one memory limit.
 var (
-	sharedMu sync.Mutex
-	shared   = map[Options]*DB{}
+	sharedMu   sync.Mutex
+	shared     = map[Options]*DB{}
+	firstTaken bool
 )
 
 // Open returns the database for options. Each Open needs a Close.
-func Open(options Options) (*DB, error) {
+func Open(options Options) (db *DB, err error) {
 	sharedMu.Lock()
 	defer sharedMu.Unlock()
-	db := shared[options]
-	if db == nil {
-		db = &DB{options: options}
-		if err := db.start(); err != nil {
+	if db = shared[options]; db == nil {
+		if db, err = start(options); err != nil {
 			return nil, fmt.Errorf("starting the SQL engine: %w", err)
 		}
 		shared[options] = db
 	}
 	db.users++
 	return db, nil
+}
+
+func start(options Options) (db *DB, err error) {
+	if firstTaken {
+		var handle unsafe.Pointer
+		handle, err = headstart.Open()
+		db = newDB(handle, false)
+	} else {
+		db, err = first()
+	}
+	if firstTaken = true; err != nil {
+		return nil, err
+	}
+	if db.options, err = options, db.define(); err == nil {
+		err = db.withConn(func(conn *Conn) error {
+			return conn.exec(fmt.Sprintf(confinement, options.Memory, QuoteText(options.SpillDir)))
+		})
+	}
+	if err != nil {
+		db.stop()
+	}
+	return db, err
 }
 
 // Close gives up one use of the database.
@@ -66,8 +114,10 @@ func (db *DB) Close() {
 }
 
 func (db *DB) stop() {
-	mapping.Close(&db.handle)
-	db.refs.free()
+	if !db.lasting {
+		mapping.Close(&db.handle)
+		db.refs.free()
+	}
 }
 
 // setup runs once. The macros are what package query rewrites references to. With no
@@ -103,48 +153,35 @@ create macro penstock_of_rank(x, mark) as case when abs(try_cast(x::varchar as d
 	when isfinite(try_cast(x::varchar as double)) then row(x::varchar::double, try_cast(x::varchar as hugeint), '')
 	when x is not null then row('inf'::double, 0::hugeint, x::varchar) end;
 set global TimeZone = 'UTC';
-set global disabled_optimizers = 'build_side_probe_side';
+set global disabled_optimizers = 'build_side_probe_side'`
+
+const confinement = `
+set global memory_limit = '%dB';
+set global temp_directory = %s;
 set global allowed_configs = ['enable_caching_operators'];
 set global enable_external_access = false;
 set global lock_configuration = true`
 
-func (db *DB) start() error {
-	var config mapping.Config
-	if mapping.CreateConfig(&config) == mapping.StateError {
-		return errors.New("out of memory")
-	}
-	defer mapping.DestroyConfig(&config)
-	for name, value := range map[string]string{
-		// A query runs on its caller's thread, which keeps rows in order. Penstock supplies the parallelism.
-		"threads":                      "1",
-		"memory_limit":                 fmt.Sprintf("%dB", db.options.Memory),
-		"temp_directory":               db.options.SpillDir,
-		"autoload_known_extensions":    "false",
-		"autoinstall_known_extensions": "false",
-	} {
-		if mapping.SetConfig(config, name, value) == mapping.StateError {
-			return fmt.Errorf("%s cannot be %q", name, value)
-		}
-	}
-	var message string
-	if mapping.OpenExt(":memory:", &db.handle, config, &message) == mapping.StateError {
-		return errors.New(message)
-	}
+func (db *DB) withConn(use func(*Conn) error) error {
 	conn, err := db.Connect()
-	if err == nil {
-		err = db.registerTable(conn.handle)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return use(conn)
+}
+
+func (db *DB) addDefinitions() error {
+	return db.withConn(func(conn *Conn) error {
+		err := db.registerTable(conn.handle)
 		for i := range functions {
 			err = cmp.Or(err, db.registerFunction(conn.handle, &functions[i]))
 		}
-		if err == nil {
-			err = conn.exec(functionMacros() + setup)
+		if err != nil {
+			return err
 		}
-		conn.Close()
-	}
-	if err != nil {
-		db.stop()
-	}
-	return err
+		return conn.exec(functionMacros() + setup)
+	})
 }
 
 // describe drops the excerpt that DuckDB adds, which shows SQL that the user did not write.

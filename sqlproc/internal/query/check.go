@@ -37,7 +37,7 @@ func (t *Template) Check(setting Setting) error {
 	if err != nil {
 		return err
 	}
-	return withChecker(func(conn *duck.Conn) error {
+	return checker.with(func(conn *duck.Conn) error {
 		s, err := newStatement(conn, t.dialect, sql, setting.Tables)
 		if err != nil {
 			return err

@@ -44,22 +44,28 @@ const holeSample = "penstock_hole"
 
 var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 
-// checker is a connection for checking syntax, kept for the life of the process.
-var checker = struct {
+// keptConn is a connection for checking statements, kept for the life of the process.
+type keptConn struct {
 	sync.Mutex
-	conn func() (*duck.Conn, error)
-}{conn: sync.OnceValues(func() (*duck.Conn, error) {
-	db, err := duck.Open(duck.Options{Memory: 64 << 20})
-	if err != nil {
-		return nil, err
-	}
-	return db.Connect()
-})}
+	connect func() (*duck.Conn, error)
+}
 
-func withChecker(use func(*duck.Conn) error) error {
-	checker.Lock()
-	defer checker.Unlock()
-	conn, err := checker.conn()
+// parser reads syntax, and checker can also bind.
+var (
+	parser  = keptConn{connect: sync.OnceValues(duck.ConnectParser)}
+	checker = keptConn{connect: sync.OnceValues(func() (*duck.Conn, error) {
+		db, err := duck.Open(duck.Options{Memory: 64 << 20})
+		if err != nil {
+			return nil, err
+		}
+		return db.Connect()
+	})}
+)
+
+func (k *keptConn) with(use func(*duck.Conn) error) error {
+	k.Lock()
+	defer k.Unlock()
+	conn, err := k.connect()
 	if err != nil {
 		return err
 	}
@@ -72,7 +78,7 @@ func Compile(source *expr.Template, dialect Dialect) (*Template, error) {
 	if err := t.placeHoles(); err != nil {
 		return nil, err
 	}
-	return t, withChecker(t.analyse)
+	return t, parser.with(t.analyse)
 }
 
 func (t *Template) analyse(conn *duck.Conn) error {
