@@ -42,6 +42,24 @@ func StringsOf(a *array.String) Strings {
 // At is the value at a row.
 func (s Strings) At(row int) []byte { return s.Data[s.Offsets[row]:s.Offsets[row+1]] }
 
+// All is the values of all rows, one after another.
+func (s Strings) All() []byte {
+	if len(s.Offsets) == 0 {
+		return nil
+	}
+	return s.Data[s.Offsets[0]:s.Offsets[len(s.Offsets)-1]]
+}
+
+// AppendShort is append, but several times cheaper for a short value with spare capacity. It may overwrite that of out.
+func AppendShort(out, value []byte) []byte {
+	const short = 16
+	if len(value) > short || cap(value) < short || cap(out)-len(out) < short {
+		return append(out, value...)
+	}
+	*(*[short]byte)(out[len(out):cap(out)]) = [short]byte(value[:short])
+	return out[:len(out)+len(value)]
+}
+
 // IsNull is arrow.Array.IsNull, but also right for a column of type null.
 func IsNull(column arrow.Array) func(row int) bool {
 	switch column.NullN() {

@@ -91,17 +91,36 @@ func JSONObjectFormat(fields []Field, columns []arrow.Array, omitNulls bool) For
 		key    []byte
 		isNull func(int) bool
 		format Format
+		// bare has the values if they are numbers, or text that needs only quotes.
+		bare   Strings
+		quoted bool
+		nulls  bool
 	}
 	members := make([]member, len(fields))
 	for i := range fields {
-		key := append(jsontext.AppendQuoted([]byte{','}, []byte(fields[i].Name)), ':')
-		members[i] = member{key, IsNull(columns[i]), JSONFormat(&fields[i].Type, columns[i], omitNulls)}
+		m, t := &members[i], &fields[i].Type
+		m.key = append(jsontext.AppendQuoted(append(make([]byte, 0, 16), ','), []byte(fields[i].Name)), ':')
+		m.isNull, m.format, m.nulls = IsNull(columns[i]), JSONFormat(t, columns[i], omitNulls), columns[i].NullN() > 0
+		if a, ok := columns[i].(*array.String); ok && (t.Kind == Number || t.Kind == Text && !jsontext.NeedsEscapes(StringsOf(a).All())) {
+			m.bare, m.quoted = StringsOf(a), t.Kind == Text
+		}
 	}
 	return func(out []byte, row int) []byte {
 		start := len(out)
 		for i := range members {
-			if m := &members[i]; !omitNulls || !m.isNull(row) {
-				out = m.format(append(out, m.key...), row)
+			m := &members[i]
+			null := m.nulls && m.isNull(row)
+			if null && omitNulls {
+				continue
+			}
+			if out = AppendShort(out, m.key); null || m.bare.Offsets == nil {
+				out = m.format(out, row)
+			} else if value := m.bare.At(row); m.quoted {
+				out = append(AppendShort(append(out, '"'), value), '"')
+			} else if value[len(value)-1]-'0' < 10 {
+				out = AppendShort(out, value)
+			} else {
+				out = appendJSONNumber(out, value)
 			}
 		}
 		if len(out) == start {

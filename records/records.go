@@ -87,6 +87,35 @@ type Sparse interface {
 	Lacks(field *Field, rows []int32) func(i int) bool
 }
 
+// Selective is a Block that can test values where they lie, without converting them.
+type Selective interface {
+	// Select appends to out, which has room for all, those of rows that pass. Out may be rows[:0].
+	// It reports false, having perhaps written to out, if it cannot decide some row.
+	Select(out, rows []int32, test *Test) ([]int32, bool)
+}
+
+// Test compares the values of a field, as Block.Column would give them, with a constant.
+type Test struct {
+	// Field is text or an exact number.
+	Field  Field
+	Passes Outcome
+	// Text is the constant for text, which is ordered by its bytes. For numbers it is Number / 10^Scale.
+	Text   string
+	Number int64
+	Scale  int
+}
+
+// Outcome is a set of the ways that a value can stand to a constant.
+type Outcome uint8
+
+// The outcomes of a Test.
+const (
+	Less Outcome = 1 << iota
+	Equal
+	Greater
+	Missing
+)
+
 // Lazy is a Block that finds some faults only in the fields that are asked for.
 type Lazy interface {
 	// Check reads all the fields.

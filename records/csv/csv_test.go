@@ -184,25 +184,6 @@ func TestWriter(t *testing.T) {
 	}
 }
 
-func TestAssemblyMatchesThePortablePath(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	text := make([]byte, 64*100)
-	for i := range text {
-		text[i] = []byte{byte(random.Uint32()), ';', '"', '\r', '\n', ';' + 0x80, 0}[random.IntN(7)]
-	}
-	got, portable, want := make([]uint64, 100), make([]uint64, 100), make([]uint64, 100)
-	markSpecials(got, text, ';', '"')
-	markSpecialsPortable(portable, text, ';', '"')
-	for i, c := range text {
-		if strings.IndexByte(";\"\r\n", c) >= 0 {
-			want[i/64] |= 1 << (i % 64)
-		}
-	}
-	if !slices.Equal(got, want) || !slices.Equal(portable, want) {
-		t.Fatal("the masks differ")
-	}
-}
-
 // checkText compares the fast path with the plain one, the writer with the reader, and both with encoding/csv.
 func checkText(t *testing.T, body string) {
 	text := "a,b\n" + body
@@ -213,6 +194,7 @@ func checkText(t *testing.T, body string) {
 		return toJSON(t, text, settled)
 	}
 	checkSifting(t, text)
+	checkRegular(t, body)
 	fast, _, err := toJSON(t, text, nil)
 	plain, _, plainErr := toJSON(t, text, properties{"comment_marker": "~"})
 	if !strings.Contains(text, "~") && (fast != plain || fmt.Sprint(err) != fmt.Sprint(plainErr)) {

@@ -8,7 +8,7 @@ import (
 	"penstock/records/internal/cells"
 )
 
-// dialect is how fields are delimited. Its methods are the plain path; parse.go has the fast one.
+// dialect is how fields are delimited. Its methods are the plain path; regular.go has the fast one.
 type dialect struct {
 	separator []byte
 	quote     byte
@@ -39,6 +39,10 @@ func (d dialect) withSeparator(separator string) *dialect {
 		d.stops[d.escape] = true
 	}
 	return &d
+}
+
+func (d *dialect) isSimple() bool {
+	return len(d.separator) == 1 && d.escape == 0 && d.comment == 0 && !d.anySeparator
 }
 
 // field is where a value lies, quotes left out.
@@ -181,7 +185,7 @@ func (d *dialect) values(text []byte, pos int) (values []string, next int, fault
 // boundary returns the last place in text where a record is sure to start.
 func (d *dialect) boundary(text []byte, lenient bool) int {
 	boundary := 0
-	for pos := 0; ; boundary = pos {
+	for pos, quick := 0, d.isSimple(); ; boundary = pos {
 		if d.escape == 0 {
 			// Up to the next quote, every line is a record.
 			plain := text[pos:]
@@ -191,6 +195,9 @@ func (d *dialect) boundary(text []byte, lenient bool) int {
 			}
 			if pos += lastLineEnd(plain); quote < 0 {
 				return pos
+			}
+			if quick {
+				pos, quick = d.regularBoundary(text, pos), false
 			}
 			boundary = pos
 		}

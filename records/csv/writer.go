@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
@@ -83,6 +84,7 @@ func newWriter(config *component.Config) (any, error) {
 	if config.Bool("include_trailing_delimiter") {
 		w.lineEnd = append(bytes.Clone(w.separator), w.lineEnd...)
 	}
+	w.lineEnd = slices.Grow(w.lineEnd, 16)
 	w.dialect = records.Dialect{MimeType: mimeType, Separator: string(w.separator), Quote: w.quote, Null: w.nullString, Header: w.header, Guarded: config.Bool("escape_formulas")}
 	if w.charset != nil {
 		w.dialect.Charset = config.Text("character_set")
@@ -124,11 +126,19 @@ func (w *writer) Encoder(batch records.Batch) records.Encoder {
 		isNull func(int) bool
 		format records.Format
 		force  bool
+		// harmless has the values if only blanks at their ends can call for quotes.
+		harmless records.Strings
+		nulls    bool
 	}
 	columns := make([]column, len(batch.Columns))
 	for i, values := range batch.Columns {
 		t := &batch.Schema.Fields[i].Type
-		columns[i] = column{records.IsNull(values), records.TextFormat(t, values), w.mode == "all" || w.Typed() && t.Kind != records.Number}
+		c := &columns[i]
+		c.isNull, c.format, c.nulls = records.IsNull(values), records.TextFormat(t, values), values.NullN() > 0
+		c.force = w.mode == "all" || w.Typed() && t.Kind != records.Number
+		if a, ok := values.(*array.String); ok && !c.force && !t.Compound() && w.isHarmless(records.StringsOf(a).All()) {
+			c.harmless = records.StringsOf(a)
+		}
 	}
 	return func(out []byte, from, to int) (_ []byte, err error) {
 		if len(columns) == 0 && from < to {
@@ -143,19 +153,34 @@ func (w *writer) Encoder(batch records.Batch) records.Encoder {
 				} else if i > 0 {
 					out = append(out, w.separator...)
 				}
-				if c := &columns[i]; c.isNull(row) {
+				c := &columns[i]
+				if c.nulls && c.isNull(row) {
 					out = append(out, w.nullString...)
-				} else if out, err = w.protect(c.format(out, row), len(out), c.force); err != nil {
+					continue
+				}
+				if c.harmless.Offsets != nil {
+					if value := c.harmless.At(row); len(value) > 0 && value[0] > ' ' && value[len(value)-1] > ' ' {
+						out = records.AppendShort(out, value)
+						continue
+					}
+				}
+				if out, err = w.protect(c.format(out, row), len(out), c.force); err != nil {
 					return nil, fmt.Errorf("field %s: %w", batch.Schema.Fields[i].Name, err)
 				}
 			}
 			if len(out)-rowStart == (len(columns)-1)*len(w.separator) && w.nullString == "" {
 				out = w.appendNulls(out[:rowStart], len(columns))
 			}
-			out = append(out, w.lineEnd...)
+			out = records.AppendShort(out, w.lineEnd)
 		}
 		return w.encode(out, start)
 	}
+}
+
+// isHarmless looks at a whole column at once, which is far cheaper than at each value.
+func (w *writer) isHarmless(text []byte) bool {
+	return !w.dialect.Guarded && w.nullString == "" &&
+		!slices.ContainsFunc([]byte{w.quote, w.separator[0], '\n', '\r'}, func(c byte) bool { return bytes.IndexByte(text, c) >= 0 })
 }
 
 // appendNulls quotes each field, since a row of bare separators would be skipped.

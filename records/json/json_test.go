@@ -151,6 +151,22 @@ func TestRandomText(t *testing.T) {
 	}
 }
 
+// Records that repeat the keys of the first take the fast path, which must accept and refuse what encoding/json does.
+func TestRepeatedKeys(t *testing.T) {
+	values := strings.Fields(`0 7 10 0.5 1234567 12345678 12345.6 123456.7 1.5e3 -1 null "" "seven.." "eight..." "é" "a\"b" "a-much-longer-string" [1]
+		01 1. .5 1.2.3 1e 1x "a "\x" 1,"a":2`)
+	for seed := range uint64(600) {
+		random := rand.New(rand.NewPCG(seed, 6))
+		pick := func() string { return values[random.IntN(18+random.IntN(2)*random.IntN(10))] }
+		var objects []string
+		for range 3 {
+			objects = append(objects, fmt.Sprintf(`{"a":%s,"twelve bytes":%s,"thirteen byte": %s}`, pick(), pick(), pick()))
+		}
+		array := "[" + strings.Join(objects, ",") + "]"
+		checkText(t, array[:len(array)-random.IntN(2)*random.IntN(2)*random.IntN(40)])
+	}
+}
+
 func FuzzReader(f *testing.F) {
 	f.Add(`[{"a":1.5,"b":{"c":[true,null,"\u00e9"]}},{"b":2}]`)
 	f.Add("{\"a\":1}\n{\"a\":\"x\"}\n")

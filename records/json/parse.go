@@ -19,7 +19,8 @@ type parser struct {
 
 // lead is the text from the end of one value to the start of the next, such as `,"name":`.
 type lead struct {
-	text   string
+	start  jsontext.Short
+	rest   string
 	column int
 }
 
@@ -55,7 +56,7 @@ func (ps *parser) records(p place, pos int, last bool) (err *jsontext.Error) {
 			start := pos
 			if c != '{' {
 				err = jsontext.Unexpected(text, pos, "a record (a JSON object)")
-			} else if pos, err = ps.record(pos); err == nil && ps.Lenient {
+			} else if pos, err = ps.run(p, pos); err == nil && ps.Lenient {
 				ps.Extents = append(ps.Extents, cells.Span{Start: uint32(start), End: uint32(pos)})
 			}
 			if err != nil {
@@ -72,6 +73,22 @@ func (ps *parser) records(p place, pos int, last bool) (err *jsontext.Error) {
 	}
 }
 
+// run adds the object that opens at pos, and may add some that follow it. It returns the end of the last.
+func (ps *parser) run(p place, pos int) (int, *jsontext.Error) {
+	between := byte('\n')
+	if p != outside {
+		between = ','
+
+	}
+	for {
+		end, err := ps.record(pos)
+		if err != nil || ps.Lenient || end+2 > len(ps.Text) || ps.Text[end] != between || ps.Text[end+1] != '{' {
+			return end, err
+		}
+		pos = end + 1
+	}
+}
+
 // record adds the object that opens at pos and returns its end.
 func (ps *parser) record(pos int) (int, *jsontext.Error) {
 	if err := ps.StartRow(); err != nil {
@@ -80,9 +97,13 @@ func (ps *parser) record(pos int) (int, *jsontext.Error) {
 	}
 	text, row := ps.Text, ps.Cells[ps.Rows*ps.Stride:]
 	for column := -1; ; {
-		next := &ps.leads[column+1]
-		if end := pos + len(next.text); end > pos && end < len(text) && string(text[pos:end]) == next.text && text[end] > ' ' {
-			pos, column = end, next.column
+		var closed bool
+		if pos, column, closed = follow(text, ps.leads, row, pos, column); closed {
+			ps.Rows++
+			return pos + 1, nil
+		}
+		if next := &ps.leads[column+1]; next.isAt(text, pos) {
+			pos, column = pos+next.start.Size+len(next.rest), next.column
 		} else {
 			var err *jsontext.Error
 			if pos, column, err = ps.learn(pos, column); err != nil || column < 0 {
@@ -103,6 +124,12 @@ func (ps *parser) record(pos int) (int, *jsontext.Error) {
 			return pos + 1, nil
 		}
 	}
+}
+
+func (l *lead) isAt(text []byte, pos int) bool {
+	end := pos + l.start.Size + len(l.rest)
+	return end > pos && end < len(text) && text[end] > ' ' &&
+		l.start.Differs((*[jsontext.ShortSize]byte)(text[pos:cap(text)])) == 0 && string(text[end-len(l.rest):end]) == l.rest
 }
 
 // learn reads a lead that was not foreseen, after the given column. It returns the
@@ -135,8 +162,9 @@ func (ps *parser) learn(start, after int) (pos, column int, err *jsontext.Error)
 		column, ps.leads = len(ps.Names)-1, append(ps.leads, lead{})
 	}
 	// The first lead seen is kept: replacing it would allocate for each record whose keys vary.
-	if next := &ps.leads[after+1]; next.text == "" {
-		*next = lead{string(text[start:value]), column}
+	if next := &ps.leads[after+1]; next.start.Size == 0 {
+		short, rest := jsontext.NewShort(text[start:value])
+		*next = lead{short, string(rest), column}
 	}
 	return value, column, nil
 }

@@ -69,10 +69,11 @@ func (w *writer) Frame(*records.Schema) (*records.Frame, error) { return &w.fram
 func (w *writer) Encoder(batch records.Batch) records.Encoder {
 	object := records.JSONObjectFormat(batch.Schema.Fields, batch.Columns, w.omitNulls)
 	var indented bytes.Buffer
+	between := append(make([]byte, 0, 16), w.frame.Between...)
 	return func(out []byte, from, to int) ([]byte, error) {
 		for row := from; row < to; row++ {
 			if row > from {
-				out = append(out, w.frame.Between...)
+				out = records.AppendShort(out, between)
 			}
 			start := len(out)
 			if out = object(out, row); w.pretty {

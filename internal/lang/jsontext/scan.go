@@ -101,14 +101,6 @@ func SkipNumber(text []byte, pos int) int {
 	return end
 }
 
-const ones, highs = 0x0101010101010101, 0x8080808080808080
-
-// NonDigits sets the high bit of each byte of word that is not a digit. Only the lowest is certain.
-func NonDigits(word uint64) uint64 {
-	word ^= '0' * ones
-	return (word + (0x80-10)*ones | word) & highs
-}
-
 func skipDigits(text []byte, pos int) int {
 	for ; pos+8 <= len(text); pos += 8 {
 		if other := NonDigits(binary.LittleEndian.Uint64(text[pos:])); other != 0 {
@@ -124,8 +116,7 @@ func skipDigits(text []byte, pos int) int {
 // skipPlain returns the position of the next quote, backslash or control character.
 func skipPlain(text []byte, pos int) int {
 	for ; pos+8 <= len(text); pos += 8 {
-		word := binary.LittleEndian.Uint64(text[pos:])
-		if special := ((word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones) | (word - ' '*ones)) &^ word & highs; special != 0 {
+		if special := NonPlain(binary.LittleEndian.Uint64(text[pos:])); special != 0 {
 			return pos + bits.TrailingZeros64(special)>>3
 		}
 	}

@@ -30,6 +30,9 @@ func AppendQuoted(out, text []byte) []byte {
 	}
 }
 
+// NeedsEscapes reports whether AppendQuoted would add more than the quotes.
+func NeedsEscapes(text []byte) bool { return skipPlain(text, 0) < len(text) }
+
 // AppendPlain appends a valid value as people read it: a string without its quotes and escapes, anything else compact.
 func AppendPlain(out, value []byte) []byte {
 	if value[0] != '"' {

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"penstock/internal/lang/jsontext"
@@ -74,30 +75,54 @@ func (b *Block) strings(field *records.Field, rows []int32, asJSON bool) arrow.A
 		cell := spans[int(row)*stride]
 		size += int(cell.End - cell.Start)
 	}
-	const short = 16
 	var valid Validity
-	data, offsets := make([]byte, 0, size+short), make([]int32, len(rows)+1)
+	data, offsets := make([]byte, 0, size+jsontext.ShortSize), make([]int32, len(rows)+1)
 	emptyIsNull := field.Kind != records.Text && field.Kind != records.Binary
 	quote := asJSON && !b.json && field.Kind == records.Mixed
-	for i, row := range rows {
-		cell := spans[int(row)*stride]
+	for i := 0; i < len(rows); i++ {
+		if !asJSON {
+			if data, i = b.copyShort(data, offsets[1:], spans, rows, i); i == len(rows) {
+				break
+			}
+		}
+		cell := spans[int(rows[i])*stride]
 		switch value := text[cell.Start:cell.End]; {
 		case len(value) == 0 && (cell.End == 0 || emptyIsNull), b.json && value[0] == 'n':
 			valid.SetNull(i, len(rows))
-		case b.json && !asJSON && value[0]-'-' > '9'-'-':
+		case b.json && !asJSON:
 			data = jsontext.AppendPlain(data, value)
 		case quote && (!field.Nested || !IsContainer(value)):
 			data = jsontext.AppendQuoted(data, value)
-		case len(value) <= short && len(data)+short <= cap(data):
-			// One fixed move is several times cheaper than a call to copy.
-			*(*[short]byte)(data[len(data):cap(data)]) = [short]byte(value[:short])
-			data = data[:len(data)+len(value)]
 		default:
 			data = append(data, value...)
 		}
 		offsets[i+1] = int32(len(data))
 	}
 	return valid.Array(arrow.BinaryTypes.String, len(rows), arrow.Int32Traits.CastToBytes(offsets), data)
+}
+
+// copyShort appends values as plain text from the i-th on, for as long as one fixed move will do, which is several times cheaper than a call to copy.
+func (b *Block) copyShort(data []byte, ends []int32, spans []Span, rows []int32, i int) ([]byte, int) {
+	type window = [jsontext.ShortSize]byte
+	text, stride, json, size := b.Text[:cap(b.Text)], b.Stride, b.json, len(data)
+	for data, ends = data[:cap(data)], ends[:len(rows)]; i < len(rows); i++ {
+		cell := spans[int(rows[i])*stride]
+		if cell.End == cell.Start {
+			break
+		}
+		if first := text[cell.Start]; json && first-'-' > '9'-'-' {
+			if cell = (Span{cell.Start + 1, cell.End - 1}); first != '"' || jsontext.HasBackslash((*window)(text[cell.Start:])) {
+				break
+			}
+		}
+		if cell.End-cell.Start > jsontext.ShortSize {
+			break
+		}
+		*(*window)(data[size:]) = window(text[cell.Start:])
+		size += int(cell.End - cell.Start)
+		ends[i] = int32(size)
+	}
+	return data[:size], i
 }
 
 // IsContainer tells the arrays and objects that Penstock wrote to a cell from its strings.
@@ -116,6 +141,8 @@ func (b *Block) Column(field *records.Field, rows []int32) (arrow.Array, error) 
 		return b.strings(field, rows, field.IsJSON()), nil
 	case dataType.ID() == arrow.INT64:
 		return b.integers(field, spans, rows)
+	case dataType.ID() == arrow.DECIMAL128:
+		return b.decimals(field, spans, rows)
 	}
 	builder := array.NewBuilder(memory.DefaultAllocator, dataType)
 	var times *records.Times
@@ -143,9 +170,13 @@ func (b *Block) Column(field *records.Field, rows []int32) (arrow.Array, error) 
 
 func (b *Block) integers(field *records.Field, spans []Span, rows []int32) (arrow.Array, error) {
 	var valid Validity
-	values, stride := make([]int64, len(rows)), b.Stride
+	values, text, stride := make([]int64, len(rows)), b.Text[:cap(b.Text)], b.Stride
 	for i, row := range rows {
 		cell := spans[int(row)*stride]
+		if n, ok := shortInt(text, cell); ok {
+			values[i] = n
+			continue
+		}
 		value := b.Text[cell.Start:cell.End]
 		n, ok := ParseInt(value)
 		switch {
@@ -158,6 +189,26 @@ func (b *Block) integers(field *records.Field, spans []Span, rows []int32) (arro
 		}
 	}
 	return valid.Array(arrow.PrimitiveTypes.Int64, len(rows), arrow.Int64Traits.CastToBytes(values)), nil
+}
+
+func (b *Block) decimals(field *records.Field, spans []Span, rows []int32) (arrow.Array, error) {
+	var valid Validity
+	values := make([]decimal128.Num, len(rows))
+	for i, row := range rows {
+		cell := spans[int(row)*b.Stride]
+		value := b.Text[cell.Start:cell.End]
+		if len(value) == 0 || b.json && value[0] == 'n' {
+			valid.SetNull(i, len(rows))
+			continue
+		} else if b.json {
+			value = jsontext.Plain(value)
+		}
+		var ok bool
+		if values[i], ok = parseDecimal(value, field.Scale); !ok {
+			return nil, fmt.Errorf("field %s: %w", field.Name, mismatch(&field.Type, value))
+		}
+	}
+	return valid.Array(field.Arrow(), len(rows), arrow.Decimal128Traits.CastToBytes(values)), nil
 }
 
 // view is for a string that does not outlive the call that it is passed to.

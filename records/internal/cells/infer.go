@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,34 +87,17 @@ func (b *Block) inferColumn(cells []Span) (t records.Type) {
 	if b.reader.AllText {
 		return records.Type{Kind: records.Text, Stated: true}
 	}
-	// Bit n is set when a short number has n digits before, or after, its point.
-	var wholes, scales uint
+	var short shapes
 	var quoted, loose bool
 	text, stride := b.Text[:cap(b.Text)], b.Stride
-	for i := 0; i < len(cells); i += stride {
+	for i := 0; ; i += stride {
+		if i = short.add(text, cells, i, stride); i >= len(cells) {
+			break
+		}
 		cell := cells[i]
-		size := uint(cell.End - cell.Start)
-		if size == 0 {
-			continue
-		}
-		word := binary.LittleEndian.Uint64(text[cell.Start:])
-		if byte(word) == '-' && size-2 < 7 {
-			word, size = word>>8, size-1
-		}
-		if size < 8 {
-			// A short number is digits with at most one point inside, and no needless leading zero.
-			others := jsontext.NonDigits(word) & (1<<(8*size&63) - 1)
-			whole := min(uint(bits.TrailingZeros64(others))>>3, size)
-			point := others&(others-1) == 0 && byte(word>>(8*whole&63)) == '.' && whole-1 < size-2 && size > 2
-			if (others == 0 || point) && (byte(word) != '0' || whole == 1) {
-				wholes |= 1 << (whole & 7)
-				scales |= 1 << ((max(size-whole, 1) - 1) & 7)
-				continue
-			}
-		}
 		switch value := text[cell.Start:cell.End]; {
 		case b.json && value[0] == '"':
-			quoted = true
+			quoted, i = true, skipStrings(text, cells, i, stride)-stride
 		case b.json:
 			b.observeJSON(&t, value)
 		case jsontext.SkipNumber(value, 0) == len(value):
@@ -124,7 +106,7 @@ func (b *Block) inferColumn(cells []Span) (t records.Type) {
 			observe(&t, records.Bool)
 		default:
 			if b.tidied = tidyNumber(b.tidied[:0], value); b.tidied == nil {
-				untypedText.Resembles = b.resembles(cells[i:], wholes != 0 || t.Kind == records.Number)
+				untypedText.Resembles = b.resembles(cells[i:], short != 0 || t.Kind == records.Number)
 				return untypedText
 			}
 			observeNumber(&t, b.tidied)
@@ -136,13 +118,10 @@ func (b *Block) inferColumn(cells []Span) (t records.Type) {
 			t.Resembles = b.resembles(cells, false)
 		}
 	}
-	if wholes != 0 {
-		short := records.Type{Kind: records.Number, Digits: bits.Len(wholes) - 1, Scale: bits.Len(scales) - 1, Ragged: scales&(scales-1) != 0}
-		if t.Kind == records.Null {
-			t = short
-		} else {
-			t = t.Widen(short)
-		}
+	if short != 0 && t.Kind == records.Null {
+		t = short.numberType()
+	} else if short != 0 {
+		t = t.Widen(short.numberType())
 	}
 	if !b.json && t.Kind == records.Mixed {
 		return untypedText

@@ -146,6 +146,8 @@ func ParseInt(value []byte) (int64, bool) {
 func parseDecimal(value []byte, scale int) (n decimal128.Num, ok bool) {
 	if len(value) == 0 || jsontext.SkipNumber(value, 0) != len(value) {
 		return n, false
+	} else if small, ok := parseScaled(value, scale, scale); ok {
+		return decimal128.FromI64(small), true
 	}
 	parts := splitNumber(value)
 	whole := bytes.TrimPrefix(parts.whole, []byte("0"))

@@ -32,6 +32,7 @@ type Plan struct {
 	verbatim map[int]*records.Field
 	outputs  []output
 	typed    bool
+	sieve    sieve
 }
 
 // output is one field of the result.
@@ -83,11 +84,12 @@ var hiddenField = records.Field{Name: rowNumber, Type: records.Type{Kind: record
 // bindWhole plans a statement that needs all rows at once. If it is plain, the columns that it only repeats stay text.
 func (s *statement) bindWhole(conn *duck.Conn, fields []records.Field, plain bool) (*Plan, error) {
 	t := s.newTable(fields)
-	sql := t.adapt(false).String()
+	e := t.adapt(false)
+	sql := e.String()
 	if len(fields) == 0 {
 		t.Fields = append(t.Fields, hiddenField) // a table needs a column
 	}
-	p := &Plan{statement: s, table: t.Fields, verbatim: map[int]*records.Field{}}
+	p := &Plan{statement: s, table: t.Fields, verbatim: map[int]*records.Field{}, sieve: t.newSieve(conn, e)}
 	var sources []int
 	if plain {
 		sources = t.sources()
@@ -138,6 +140,7 @@ func (s *statement) bindRowWise(conn *duck.Conn, fields []records.Field) (*Plan,
 		p.table = append(p.table, records.Field{Name: spelledName(i), Type: records.Type{Kind: records.Mixed, Nested: true}})
 	}
 	sql := e.String()
+	p.sieve = t.newSieve(conn, e)
 	if len(s.mentions) > 0 {
 		// A join keeps no order by itself.
 		sql += " order by " + qualified(s.alias, rowNumber)

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -14,17 +15,11 @@ import (
 // Rows runs a row-wise plan on rows of a block. Each batch has the schema output,
 // and comes with the row that each of its records came from.
 func (p *Plan) Rows(ctx context.Context, block records.Block, rows []int32, output *records.Schema, emit func(records.Batch, []int32) error) error {
-	var origins []int32
-	return p.prepared.Run(ctx, p.scanBlock(ctx, block, rows), func(computed []arrow.Array, count int) error {
-		origins = origins[:0]
-		for _, row := range computed[0].(*array.Int64).Int64Values() {
-			origins = append(origins, int32(row))
-		}
-		batch := records.Batch{Schema: output, Columns: make([]arrow.Array, len(p.outputs)), Rows: count}
+	pass := func(computed []arrow.Array, origins []int32) error {
+		batch := records.Batch{Schema: output, Columns: make([]arrow.Array, len(p.outputs)), Rows: len(origins)}
 		for i, o := range p.outputs {
 			if o.source < 0 {
-				computed = computed[1:]
-				batch.Columns[i] = computed[0]
+				batch.Columns[i], computed = computed[0], computed[1:]
 				continue
 			}
 			var err error
@@ -33,8 +28,29 @@ func (p *Plan) Rows(ctx context.Context, block records.Block, rows []int32, outp
 			}
 		}
 		return emit(batch, origins)
+	}
+	work := sievings.Get().(*sieving)
+	defer sievings.Put(work)
+	rows, decided := p.sieve.apply(work, block, rows)
+	if decided && (len(rows) == 0 || !slices.ContainsFunc(p.outputs, isComputed)) {
+		for some := range slices.Chunk(rows, records.BatchRows(len(p.outputs))) {
+			if err := pass(nil, some); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	}
+	var origins []int32
+	return p.prepared.Run(ctx, p.scanBlock(ctx, block, rows), func(computed []arrow.Array, _ int) error {
+		origins = origins[:0]
+		for _, row := range computed[0].(*array.Int64).Int64Values() {
+			origins = append(origins, int32(row))
+		}
+		return pass(computed[1:], origins)
 	})
 }
+
+func isComputed(o output) bool { return o.source < 0 }
 
 // Block runs a plan that is not row-wise on rows of a block.
 func (p *Plan) Block(ctx context.Context, block records.Block, rows []int32, emit func([]arrow.Array, int) error) error {
@@ -149,7 +165,10 @@ func (p *Plan) scanSource(ctx context.Context, reader records.Reader, source rec
 	go func() {
 		defer close(c.batches)
 		c.err = records.NewScanner(reader).Scan(ctx, source, func(v *records.Visit) error {
-			block := blockCursor{p, v.Block, numbers[v.Lane].Of(v.Part), columns}
+			work := sievings.Get().(*sieving)
+			defer sievings.Put(work)
+			rows, _ := p.sieve.apply(work, v.Block, numbers[v.Lane].Of(v.Part))
+			block := blockCursor{p, v.Block, rows, columns}
 			var ready []converted
 			for len(block.rows) > 0 {
 				arrays, rows, err := block.Next()

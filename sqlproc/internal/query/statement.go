@@ -14,6 +14,7 @@ type statement struct {
 	code
 	*usage
 	*lookups
+	root node
 	// dialect is what it was translated from.
 	dialect   Dialect
 	available Tables
@@ -38,7 +39,7 @@ func newStatement(conn *duck.Conn, dialect Dialect, sql string, tables Tables) (
 	}
 	l := newLookups(root, tables)
 	s := &statement{
-		code: newCode(sql), usage: newUsage(root, l.owners), lookups: l, dialect: dialect,
+		code: newCode(sql), usage: newUsage(root, l.owners), lookups: l, root: root, dialect: dialect,
 		available: tables, items: root.list("select_list"), computedOn: map[string]bool{},
 	}
 	// It is going to be put in parentheses.
