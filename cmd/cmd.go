@@ -28,6 +28,7 @@ import (
 	"penstock/connectors/program"
 	"penstock/connectors/tlscontext"
 	"penstock/processors"
+	"penstock/processors/mapcache"
 	"penstock/processors/pack"
 	"penstock/processors/record"
 	"penstock/processors/structured"
@@ -52,6 +53,8 @@ func Builtins() []*component.Spec {
 		aws.Specs,
 		confluent.Specs,
 		program.Specs, mail.Specs,
+		program.Specs,
+		mapcache.Specs,
 	)
 }
 
@@ -127,7 +130,7 @@ Exit status:
 		},
 	}
 	root.PersistentFlags().StringVar(&profile, "cpu-profile", "", "write a Go CPU profile to `FILE`")
-	root.AddCommand(newRun(registry), newCheck(registry), newTest(registry), newQuery(), newSchema(), newQueue(), newLineage(), newProvenance())
+	root.AddCommand(newRun(registry), newCheck(registry), newTest(registry), newQuery(), newSchema(), newQueue(), newCache(), newLineage(), newProvenance())
 	root.AddCommand(newServe(registry), newSetCredentials(), newUsers(), newCluster(), newImport(registry), newExport(registry), newRegistry(registry))
 	return root
 }

@@ -68,6 +68,8 @@ type Env struct {
 	Stopping <-chan struct{}
 	// Fate tells, during a step, what would become of a taken FlowFile that was sent to a relationship.
 	Fate func(f *FlowFile, relationship string) Fate
+	// WatchCache calls changed with the keys that have been stored in a cache, or with nil if any may have been. It must be quick.
+	WatchCache func(name string, changed func(keys []string)) (stop func())
 }
 
 // Fate is what the flow does with a FlowFile that a processor transfers.
@@ -127,6 +129,10 @@ type Session interface {
 	EachState(visit func(key string, value []byte))
 	// SetState stores a value when the step commits. Nil deletes it.
 	SetState(key string, value []byte)
+	// Cache returns the cache that has a name. A step may use only one.
+	Cache(name string) Cache
+	// Course says where a relationship leads.
+	Course(relationship string) Course
 
 	// Sync waits until the FlowFiles in hand are on disk; call it before
 	// delivering them. Intents are state that is on disk by then too, and stays

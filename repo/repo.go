@@ -54,6 +54,8 @@ type Repo struct {
 	redo    redoLog
 	// logging says that there is a redo log.
 	logging atomic.Bool
+	// caches has a *cache by name.
+	caches sync.Map
 
 	origin uint64
 	serial atomic.Uint64

@@ -22,18 +22,26 @@ func (c *changes) setState(values map[string][]byte) {
 func (t *Txn) State(key string) []byte {
 	key = t.worker.stateKey(key)
 	t.r.mu.Lock()
-	for _, layer := range []map[string][]byte{t.state, t.r.pending.state, t.r.syncing.state} {
-		if value, set := layer[key]; set {
-			t.r.mu.Unlock()
-			return value
-		}
-	}
+	value, set := t.unsyncedState(key)
 	t.r.mu.Unlock()
+	if set {
+		return value
+	}
 	value, err := t.r.get([]byte(key))
 	if err != nil {
 		t.Abort(component.Outage(err))
 	}
 	return value
+}
+
+// unsyncedState finds a value, or a deletion, that Pebble does not have yet. The caller holds r.mu.
+func (t *Txn) unsyncedState(key string) (value []byte, set bool) {
+	for _, layer := range [...]map[string][]byte{t.state, t.r.pending.state, t.r.syncing.state} {
+		if value, set = layer[key]; set {
+			break
+		}
+	}
+	return value, set
 }
 
 // EachState visits the component's committed state, in order of key.

@@ -42,6 +42,7 @@ type Runner struct {
 	held          map[component.Ticket]component.FlowFile
 	contents      [][]byte
 	state         map[string][]byte
+	cache         map[cacheKey]component.CacheEntry
 	results       map[string][]Result
 }
 
@@ -114,6 +115,7 @@ func newRunner(t testing.TB, spec *component.Spec, properties Properties, polled
 	r := &Runner{
 		t: t, spec: spec, config: config, polled: polled, relationships: config.Relationships(),
 		held: map[component.Ticket]component.FlowFile{}, state: map[string][]byte{}, results: map[string][]Result{},
+		cache: map[cacheKey]component.CacheEntry{},
 	}
 	r.Restart()
 	t.Cleanup(r.stop)
@@ -144,8 +146,9 @@ func (r *Runner) Restart() {
 		must(r.t, starter.Start(component.Env{
 			Log: slog.New(slog.DiscardHandler), ID: r.spec.Type, DataDir: dir, ScratchDir: dir,
 			SQLMemory: 256 << 20, Once: true, Polled: r.polled, Wake: func() {}, Full: func() bool { return false },
-			Fate:    func(*component.FlowFile, string) component.Fate { return component.Routed },
-			Offered: func(what string) bool { _, made := offers.Load(offer{r.t, what}); return made },
+			Fate:       func(*component.FlowFile, string) component.Fate { return component.Routed },
+			Offered:    func(what string) bool { _, made := offers.Load(offer{r.t, what}); return made },
+			WatchCache: func(string, func([]string)) func() { return func() {} },
 		}))
 	}
 	r.processor = processor
@@ -232,7 +235,7 @@ func (r *Runner) Expect(relationship string, contents ...string) []Result {
 func (r *Runner) step(draining bool) (worked bool, err error) {
 	s := &session{
 		Runner: r, draining: draining, open: map[component.ID]int{}, routed: map[string][]Result{},
-		nowHeld: maps.Clone(r.held), newState: maps.Clone(r.state),
+		nowHeld: maps.Clone(r.held), newState: maps.Clone(r.state), newCache: maps.Clone(r.cache),
 	}
 	err = errors.Join(r.processor.Process(r.t.Context(), s), s.misuse)
 	if err == nil && len(s.open) > 0 {
@@ -242,7 +245,7 @@ func (r *Runner) step(draining bool) (worked bool, err error) {
 		r.releaseHeld()
 		return false, err
 	}
-	r.queue, r.held, r.state = r.queue[s.taken:], s.nowHeld, s.newState
+	r.queue, r.held, r.state, r.cache = r.queue[s.taken:], s.nowHeld, s.newState, s.newCache
 	for relationship, results := range s.routed {
 		r.results[relationship] = append(r.results[relationship], results...)
 	}

@@ -25,6 +25,7 @@ type session struct {
 	routed    map[string][]Result
 	nowHeld   map[component.Ticket]component.FlowFile
 	newState  map[string][]byte
+	newCache  map[cacheKey]component.CacheEntry
 	onDurable []func()
 	misuse    error
 }

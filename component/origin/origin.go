@@ -30,6 +30,8 @@ type Origin struct {
 	Spellings map[string][]string
 	// Borrowers has, for a relationship of Penstock's own, the one of NiFi's whose route it takes.
 	Borrowers map[string]string
+	// Looping has the relationships that, with no route, do what NiFi's do with one back to the processor.
+	Looping []string
 	// Implied has what Penstock concludes and NiFi must be told. For each key the first that applies counts.
 	Implied []Implication
 
@@ -169,6 +171,9 @@ func Own(names ...string) Rule { return func(o *Origin) { o.Own = append(o.Own, 
 func Borrows(own, from string) Rule {
 	return All(Own(own), func(o *Origin) { o.Borrowers[own] = from })
 }
+
+// Loops names the Looping relationships.
+func Loops(names ...string) Rule { return func(o *Origin) { o.Looping = names } }
 
 // Implies adds an Implication.
 func Implies(by, key, value string) Rule {

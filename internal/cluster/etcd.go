@@ -46,6 +46,8 @@ const (
 	statePrefix    = "state/"
 	// The owner of a processor's state is the node whose own copy is the latest.
 	ownerPrefix = "owner/"
+	// A cache has its name, a slash, and then keys as the repository has them.
+	cachePrefix = "cache/"
 )
 
 // patience bounds one request to etcd.

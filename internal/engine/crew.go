@@ -62,6 +62,7 @@ func (r *runner) start() (err error) {
 	if r.processor, err = r.node.Make(); err != nil {
 		return err
 	}
+	r.waiter, _ = r.processor.(component.Waiter)
 	starter, ok := r.processor.(component.Starter)
 	if !ok {
 		return nil
@@ -71,7 +72,8 @@ func (r *runner) start() (err error) {
 		Log: r.log, ID: r.node.ID, DataDir: e.repo.Dir(), ScratchDir: e.repo.ScratchDir(),
 		SQLMemory: e.sqlMemory, Once: e.Once || r.single, Polled: r.node.Polled, Wake: r.wake,
 		Offered: e.offered, Stopping: r.leaving.Done(), Fate: r.fate,
-		Full: func() bool { return !isRoom(r.station.wiring.Load().allowance().entering) },
+		WatchCache: e.Caches.Watch,
+		Full:       func() bool { return !isRoom(r.station.wiring.Load().allowance().entering) },
 	})
 }
 

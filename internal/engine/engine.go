@@ -25,6 +25,10 @@ type Options struct {
 	Lenient bool
 	// Clustered keeps the primary node's processors from running until Lead.
 	Clustered bool
+	// Caches are those of the cluster. By default they are in the repository.
+	Caches Caches
+	// Rehearsal has a run with Once end by telling each component.Waiter to wait no longer.
+	Rehearsal bool
 }
 
 // Engine runs one flow, once. The flow may change meanwhile.
@@ -58,6 +62,9 @@ type Engine struct {
 // New wires a graph to its queues.
 func New(graph *flow.Graph, r *repo.Repo, options Options) *Engine {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	if options.Caches == nil {
+		options.Caches = r.Caches()
+	}
 	e := &Engine{Options: options, name: graph.Name, sqlMemory: graph.SQLMemory, repo: r, byID: map[string]*station{}, rested: make(chan struct{}, 1)}
 	e.life, e.end = context.WithCancel(context.Background())
 	e.offers = graph.Offers()
@@ -192,11 +199,19 @@ func (e *Engine) survey() (quiet bool, next time.Time, holder *runner) {
 		if !r.waitsFor.IsZero() && (next.IsZero() || r.waitsFor.Before(next)) {
 			next = r.waitsFor
 		}
-		if r.holding && !r.draining && !r.drained && (holder == nil || r.station.wiring.Load().rank < holder.station.wiring.Load().rank) {
+		if r.holding && !r.draining && !r.drained && (r.waiter == nil || e.Rehearsal) && (holder == nil || r.drainsBefore(holder)) {
 			holder = r
 		}
 	}
 	return true, next, holder
+}
+
+// drainsBefore leaves waiters to the last, since a bin anywhere may hold what they wait for.
+func (r *runner) drainsBefore(other *runner) bool {
+	if (r.waiter == nil) != (other.waiter == nil) {
+		return r.waiter == nil
+	}
+	return r.station.wiring.Load().rank < other.station.wiring.Load().rank
 }
 
 // progress changes when FlowFiles enter or leave the flow, but not when one goes round a loop.

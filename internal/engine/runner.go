@@ -17,8 +17,10 @@ type runner struct {
 	*crew
 	engine    *Engine
 	processor component.Processor
-	worker    *repo.Worker
-	alarm     chan struct{}
+	// waiter is the processor, if it is one.
+	waiter component.Waiter
+	worker *repo.Worker
+	alarm  chan struct{}
 
 	// The schedule, guarded by engine.mu.
 	woken, asked      bool
@@ -146,6 +148,9 @@ func (r *runner) step(ctx context.Context, room allowance, draining bool) {
 		err = aborted
 	} else if err == nil {
 		err = s.txn.Commit()
+	}
+	if s.cache != nil {
+		s.cache.End(err == nil)
 	}
 	if err != nil {
 		s = r.recover(ctx, s, err)

@@ -48,8 +48,9 @@ func (r *runner) findWork(now time.Time, room allowance, draining bool) (due boo
 			*t = other
 		}
 	}
+	sated := r.waiter != nil && r.waiter.Sated()
 	for _, in := range r.wiring.inputs {
-		if when, ok := in.queue.NextReady(); ok && isRoom(room.from(in)) {
+		if when, ok := in.queue.NextReady(); ok && !sated && isRoom(room.from(in)) {
 			if !when.After(now) {
 				return true, sleep, waitsFor
 			}

@@ -26,6 +26,8 @@ type session struct {
 	retried   int
 	failures  []failure
 	onDurable []func()
+	cache     repo.CacheStep
+	cacheName string
 }
 
 // RouteCopy is the detail of the clone that each further target of a route gets.

@@ -21,6 +21,8 @@ type Graph struct {
 	CarrierFingerprint Fingerprint
 	// Faults says why each component that cannot start cannot.
 	Faults map[*Component][]string
+	// Caches has the name of the cache that each service stands for, if it is enabled and does.
+	Caches map[*Component]string
 
 	services map[Fingerprint]*instance
 	// made has the processors that their constructors accepted, each with what it offers.

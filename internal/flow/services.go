@@ -74,6 +74,9 @@ func (v *service) build(config *component.Config, made Fingerprint) {
 		v.instance = &instance{value, serials.Add(1)}
 	}
 	s.graph.services[made] = v.instance
+	if client, is := v.instance.value.(component.CacheClient); is {
+		s.graph.Caches[v.Component] = client.CacheName()
+	}
 }
 
 // findService looks in the group, and then in those around it.

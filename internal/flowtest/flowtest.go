@@ -114,7 +114,7 @@ func (t *Trial) Run(ctx context.Context) (differences []string, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
-	e := engine.New(t.graph, store, engine.Options{Once: true, Patience: patience})
+	e := engine.New(t.graph, store, engine.Options{Once: true, Patience: patience, Rehearsal: true})
 	if err = errors.Join(os.Mkdir(store.ScratchDir(), 0o700), t.feed(store)); err == nil {
 		err = e.Start()
 	}

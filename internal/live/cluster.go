@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"penstock/internal/durable"
+	"penstock/internal/engine"
 	"penstock/internal/flow"
 	"penstock/repo"
 )
@@ -56,6 +57,8 @@ type Cluster interface {
 	Publish(*Edition, Proposal) error
 	// Keep notes that this node is about to run an edition.
 	Keep(*Edition) error
+	// Caches are those that all nodes share.
+	Caches() engine.Caches
 }
 
 // Proposal is what an edition changes for the nodes.

@@ -85,7 +85,11 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 	if s.repo, err = repo.Open(ctx, options.DataDir, repo.Options{Log: s.log, Retention: &first.Graph.Retention}); err != nil {
 		return nil, err
 	}
-	s.engine = engine.New(first.Graph, s.repo, engine.Options{Log: s.log, Lenient: true, Clustered: options.Cluster != nil})
+	running := engine.Options{Log: s.log, Lenient: true}
+	if options.Cluster != nil {
+		running.Clustered, running.Caches = true, options.Cluster.Caches()
+	}
+	s.engine = engine.New(first.Graph, s.repo, running)
 	switch err = s.engine.Start(); {
 	case err == nil && options.Cluster != nil:
 		err = errors.Join(s.vault.Put(s.edition.Secrets), s.overwrite(first.Flow.Sources, nil), s.keep(s.edition))

@@ -99,6 +99,8 @@ func (f *frame) routes(c *flow.Component, e *extension, spec *component.Spec) {
 	for _, r := range open {
 		if slices.Contains(originOf(spec).Own, r.Name) {
 			continue
+		} else if slices.Contains(originOf(spec).Looping, r.Name) {
+			f.add(from, from, flow.Target{}).Relationships = []string{inNiFi(spec, "", r.Name)}
 		} else if r.Unrouted == component.Ends {
 			e.Terminated = append(e.Terminated, inNiFi(spec, "", r.Name))
 		} else if r.Unrouted == component.Parks {

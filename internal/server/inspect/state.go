@@ -21,7 +21,7 @@ type (
 	componentState struct {
 		ComponentID string   `json:"componentId"`
 		Local       stateMap `json:"localState"`
-		// Shared is set for a processor that only the primary node runs.
+		// Shared is set for a processor that only the primary node runs, and for the cache of a cluster.
 		Shared *stateMap `json:"clusterState,omitempty"`
 		// Errors, which NiFi lacks, names the nodes that are left out.
 		Errors []string `json:"errors,omitempty"`
@@ -48,6 +48,8 @@ func (s inspector) stateRoutes() []rest.Route {
 			return s.state(r, call)
 		}),
 		rest.JSON("POST /processors/{id}/state/clear-requests", rest.Operate, "Make a processor forget all that it remembers", s.clearState),
+		rest.JSON("GET /controller-services/{id}/state", rest.ReadData, "Get the entries of the cache that a service names", s.cache),
+		rest.JSON("POST /controller-services/{id}/state/clear-requests", rest.Operate, "Empty the cache that a service names", s.clearCache),
 	}
 }
 
@@ -103,10 +105,17 @@ func (s inspector) clearState(r *rest.Request, _ *rest.None) (*componentStateEnt
 	if err != nil {
 		return nil, err
 	}
-	// In NiFi, a body names the entries to keep.
-	var keep componentStateEntity
-	if _ = rest.Decode(nil, r, &keep); len(keep.State.Local.Entries)+len(cmp.Or(keep.State.Shared, &stateMap{}).Entries) > 0 {
-		return nil, rest.Errorf(http.StatusBadRequest, "The state can only be cleared whole; send no entries.")
+	if err := keepsNothing(r); err != nil {
+		return nil, err
 	}
 	return noState(item), withStatus(s.ClearState(r.User.Name, item.Path))
+}
+
+// keepsNothing refuses a body that names entries to keep, as NiFi's may.
+func keepsNothing(r *rest.Request) error {
+	var keep componentStateEntity
+	if _ = rest.Decode(nil, r, &keep); len(keep.State.Local.Entries)+len(cmp.Or(keep.State.Shared, &stateMap{}).Entries) > 0 {
+		return rest.Errorf(http.StatusBadRequest, "The state can only be cleared whole; send no entries.")
+	}
+	return nil
 }
