@@ -53,7 +53,6 @@ func Builtins() []*component.Spec {
 		aws.Specs,
 		confluent.Specs,
 		program.Specs, mail.Specs,
-		program.Specs,
 		mapcache.Specs,
 	)
 }
