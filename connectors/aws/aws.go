@@ -4,6 +4,7 @@ package aws
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // Specs declares the components.
-var Specs = []*component.Spec{Credentials, ListS3, FetchS3Object, PutS3Object, DeleteS3Object}
+var Specs = []*component.Spec{Credentials, ListS3, FetchS3Object, PutS3Object, DeleteS3Object, PutSNS, PutSQS, GetSQS}
 
 // inFlight is how many requests a processor has under way, since each takes far longer to cross the network than to make.
 const inFlight = 16
@@ -29,6 +30,27 @@ func inParallel[T any](ctx context.Context, limit int, items []T, work func(T) e
 		})
 	}
 	return group.Wait()
+}
+
+// withGrace outlasts ctx by a moment, so that a processor that is stopping can leave the server in order.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	detach := context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })
+	return lasting, func() {
+		detach()
+		cancel()
+	}
+}
+
+// takeWhile takes one FlowFile at a time, until there are count or add has reported that many bytes.
+func takeWhile(s component.Session, count int, bytes int64, add func(*component.FlowFile) int64) {
+	for ; count > 0 && bytes > 0; count-- {
+		next := s.Take(1)
+		if len(next) == 0 {
+			return
+		}
+		bytes -= add(next[0])
+	}
 }
 
 // outcome is what became of the work on one object or message.

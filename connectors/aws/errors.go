@@ -45,6 +45,11 @@ var (
 	placeCodes = []string{"NoSuchBucket", "PermanentRedirect", "AuthorizationHeaderMalformed", "QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue", "NoSuchTopic"}
 )
 
+func isPassing(code string) bool {
+	_, throttled := retry.DefaultThrottleErrorCodes[code]
+	return throttled || slices.Contains(passingCodes, code)
+}
+
 // explain says what was being done, and marks an outage. Fixed says that the bucket, queue or topic is the same for all FlowFiles.
 func (c *connection) explain(doing string, fixed bool, err error) error {
 	if err == nil {
@@ -66,7 +71,7 @@ func (c *connection) explain(doing string, fixed bool, err error) error {
 		r.code = "NoSuchTopic"
 	}
 	var hint string
-	_, outage := retry.DefaultThrottleErrorCodes[r.code]
+	outage := isPassing(r.code)
 	switch region := response.Response.Header.Get("X-Amz-Bucket-Region"); {
 	case c.Credentials == nil && r.status == http.StatusForbidden:
 		hint, outage = "; no credentials are set", fixed
@@ -77,7 +82,7 @@ func (c *connection) explain(doing string, fixed bool, err error) error {
 	case slices.Contains(placeCodes, r.code):
 		hint, outage = "; check its name, and that its region is "+c.Region, fixed
 	case r.status == http.StatusNotImplemented:
-	case r.status >= 500 || r.status < 400 || r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout || slices.Contains(passingCodes, r.code):
+	case r.status >= 500 || r.status < 400 || r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout:
 		outage = true
 	}
 	r.message = strings.TrimSuffix(r.message, ".")

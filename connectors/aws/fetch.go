@@ -65,19 +65,17 @@ type fetchS3 struct {
 func (p *fetchS3) Process(ctx context.Context, s component.Session) error {
 	var batch []*download
 	_, room := s.Room()
-	for room = max(1, min(room, filesys.BatchBytes)); len(batch) < objectBatch && room > 0; {
-		next := s.Take(1)
-		if len(next) == 0 {
-			break
-		}
-		d := &download{object: p.locate(next[0]), from: p, ctx: ctx}
+	takeWhile(s, objectBatch, max(1, min(room, filesys.BatchBytes)), func(f *component.FlowFile) int64 {
+		d := &download{object: p.locate(f), from: p, ctx: ctx}
 		d.request = s3.GetObjectInput{Bucket: &d.Bucket, Key: &d.Key, VersionId: optional(d.render(p.version)), RequestPayer: p.payer}
-		defer d.close()
-		size, err := strconv.ParseInt(d.file.Get(attrLength), 10, 64)
-		if err != nil {
-			size = p.largest
+		batch = append(batch, d)
+		if size, err := strconv.ParseInt(f.Get(attrLength), 10, 64); err == nil && size >= 0 {
+			return size
 		}
-		batch, room = append(batch, d), room-max(0, size)
+		return p.largest
+	})
+	for _, d := range batch {
+		defer d.close()
 	}
 	// All are asked for at once, and then read in turn.
 	if err := inParallel(ctx, inFlight, batch, (*download).start); err != nil || len(batch) == 0 {

@@ -25,6 +25,9 @@ var origins = map[string]*origin.Origin{
 		nifiS3, origin.Fixed("Range Start", "0 B"), origin.Fixed("Range Length"), origin.Own("use_path_style_access"),
 		origin.Differs("The filename stays as it is, whatever the object's Content-Disposition."),
 	),
+	"GetSQS": origin.Of("processors.aws.sqs.GetSQS", nifiBundle,
+		nifiConnection, origin.Fixed("Character Set", "UTF-8"), origin.Fixed("Auto Delete Messages", "true"), origin.Yields("receive_message_wait_time", "0 sec"),
+	),
 	"ListS3": origin.Of("processors.aws.s3.ListS3", nifiBundle,
 		nifiS3, origin.Own("use_path_style_access"), origin.Spelt("listing_strategy", "timestamps", "none"), origin.Fixed("Record Writer"),
 		origin.Tuning("List Type", "Listing Batch Size", "Entity Tracking State Cache|et-state-cache", "Entity Tracking Time Window|et-time-window"),
@@ -43,6 +46,10 @@ var origins = map[string]*origin.Origin{
 		origin.Fixed(nifiGrants[4], "${s3.permissions.writeacl.users}"), origin.Fixed(nifiGrants[5], "${s3.owner}"),
 		origin.Differs("Attributes such as s3.permissions.read.users grant nothing; use canned_acl or the bucket's policy."),
 	),
+	"PutSNS": origin.Of("processors.aws.sns.PutSNS", nifiBundle,
+		nifiConnection, origin.Named("arn_type", "ARN Type"), origin.Named("e_mail_subject", "E-mail Subject"),
+	),
+	"PutSQS": origin.Of("processors.aws.sqs.PutSQS", nifiBundle, nifiConnection, origin.Tuning("Batch Size")),
 }
 
 var nifiGrants = []string{"FullControl User List", "Read Permission User List", "Write Permission User List", "Read ACL User List", "Write ACL User List", "Owner"}

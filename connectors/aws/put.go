@@ -128,20 +128,17 @@ func (p *putS3) Process(ctx context.Context, s component.Session) error {
 	var batch []*upload
 	var lanes []address
 	byAddress := map[address][]*upload{}
-	for room := int64(filesys.BatchBytes); len(batch) < 4*objectBatch && room > 0; {
-		next := s.Take(1)
-		if len(next) == 0 {
-			break
-		}
-		u := p.prepare(next[0])
-		if batch, room = append(batch, u), room-u.file.Content.Size; u.err != nil {
-			continue
+	takeWhile(s, filesys.PutBatch, filesys.BatchBytes, func(f *component.FlowFile) int64 {
+		u := p.prepare(f)
+		if batch = append(batch, u); u.err != nil {
+			return 0
 		}
 		if byAddress[u.address] == nil {
 			lanes = append(lanes, u.address)
 		}
 		byAddress[u.address] = append(byAddress[u.address], u)
-	}
+		return f.Content.Size
+	})
 	if len(batch) == 0 {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
@@ -24,7 +23,10 @@ import (
 // The limits of S3.
 const minPartSize, maxPartSize, maxParts = 5 << 20, 5 << 30, 10_000
 
-const partsInFlight = 8
+const (
+	partsInFlight = 8
+	leftBehind    = "an unfinished upload stays on the server"
+)
 
 // unhashed spares a second pass over the content: the signature covers Content-MD5, and that covers the content.
 func unhashed(o *s3.Options) {
@@ -70,9 +72,9 @@ func (p *putS3) deliver(ctx context.Context, s component.Session, u *upload) err
 	} else {
 		err = p.putWhole(ctx, u, content)
 	}
-	if ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil {
 		return component.Outage(ctx.Err())
-	} else if refusalIn(err).status != http.StatusPreconditionFailed {
+	} else if component.IsOutage(err) || refusalIn(err).status != http.StatusPreconditionFailed {
 		return err
 	}
 	existing, err := p.head(ctx, u.address)
@@ -143,13 +145,13 @@ func (p *putS3) putParts(ctx context.Context, s component.Session, u *upload, co
 		}
 	}
 	if err != nil && n.ID != nil {
-		// This is tried even when the processor is stopping, but briefly. The note stands if the step fails.
-		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		lasting, cancel := withGrace(ctx)
 		defer cancel()
-		if component.IsOutage(err) || ctx.Err() != nil {
-			_ = p.abort(brief, n)
-		} else if unaborted := p.abort(ctx, n); component.IsOutage(unaborted) {
-			return unaborted
+		// The note stands if the step fails.
+		if unaborted := p.abort(lasting, n); component.IsOutage(unaborted) {
+			return component.Outage(err)
+		} else if unaborted != nil {
+			p.env.Log.Warn(leftBehind, "error", unaborted)
 		}
 	}
 	p.sessionMu.Lock()
@@ -209,7 +211,7 @@ func (p *putS3) tidy(ctx context.Context, s component.Session) error {
 		if err := p.abort(ctx, n); component.IsOutage(err) {
 			return err
 		} else if err != nil {
-			s.Report(fmt.Errorf("an unfinished upload stays on the server: %w", err))
+			p.env.Log.Warn(leftBehind, "error", err)
 		}
 		s.SetState(n.key(), nil)
 	}
