@@ -25,6 +25,8 @@ type instance struct {
 var instances = map[string][]instance{
 	"kafka":    {{9092, startKafka}, {9192, startKafka}},
 	"etcd":     {{2379, startEtcd}},
+	"ftp":      {{2121, startFTP}},
+	"sftp":     {{2222, startSFTP}},
 	"hdfs":     {{8020, startHDFS}},
 	"mongo":    {{27017, startMongo}},
 	"postgres": {{5432, startPostgres}},
@@ -146,4 +148,20 @@ func startMoto(options servers.Options) (*servers.Server, string, error) {
 		return nil, "", err
 	}
 	return m, m.URL() + " (SNS and SQS)", nil
+}
+
+func startFTP(options servers.Options) (*servers.Server, string, error) {
+	f, err := servers.StartFTP(options)
+	if err != nil {
+		return nil, "", err
+	}
+	return &f.Server, fmt.Sprintf("%s as user %s, with files in %s", f.Addr, servers.FTPUser, f.Home), nil
+}
+
+func startSFTP(options servers.Options) (*servers.Server, string, error) {
+	s, err := servers.StartSFTP(options)
+	if err != nil {
+		return nil, "", err
+	}
+	return &s.Server, fmt.Sprintf("%s, with files in %s and its key in %s", s.Addr, s.Home, s.KnownHosts), nil
 }

@@ -22,7 +22,7 @@ type software struct {
 // Install installs all that the tests run. Each program also installs itself when it is first used.
 func Install() error {
 	var problems []error
-	for _, s := range []software{kafkaJars, hadoopJars, kerberosPrograms, avroJars, registryProgram, mongoPrograms, postgresPrograms, mariaDBPrograms, ldapPrograms, smtpPackages, etcdPrograms, nipyapiPackages, seaweedPrograms, motoPackages} {
+	for _, s := range []software{kafkaJars, hadoopJars, kerberosPrograms, avroJars, registryProgram, mongoPrograms, postgresPrograms, mariaDBPrograms, ldapPrograms, vsftpdPrograms, opensshPrograms, smtpPackages, etcdPrograms, nipyapiPackages, seaweedPrograms, motoPackages} {
 		_, err := s.install()
 		problems = append(problems, err)
 	}
@@ -115,4 +115,11 @@ func fromApt(dir string, packages []string) error {
 		err = errors.Join(err, run(exec.Command("dpkg-deb", "--extract", archive, dir)))
 	}
 	return err
+}
+
+// withLibraries is the environment for a program that fromApt has unpacked.
+func withLibraries(prefix string) []string {
+	libraries, _ := filepath.Glob(filepath.Join(prefix, "usr", "lib", "*-linux-*"))
+	older, _ := filepath.Glob(filepath.Join(prefix, "lib", "*-linux-*"))
+	return append(os.Environ(), "LD_LIBRARY_PATH="+strings.Join(append(libraries, older...), ":"))
 }

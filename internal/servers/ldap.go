@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 )
 
 // conda-forge's OpenLDAP has no server.
@@ -56,12 +55,11 @@ access to * by users read by anonymous auth
 	if err := os.WriteFile(l.path("slapd.conf"), []byte(config), 0o600); err != nil {
 		return err
 	}
-	libraries, _ := filepath.Glob(filepath.Join(prefix, "usr", "lib", "*-linux-*"))
 	l.processes = []*process{{
 		command: func() *exec.Cmd {
 			cmd := exec.Command(filepath.Join(prefix, "usr/sbin/slapd"), "-d", "none", "-f", l.path("slapd.conf"),
 				"-h", fmt.Sprintf("ldap://%s ldaps://%s", l.DirectAddr, l.TLSAddr))
-			cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH="+strings.Join(libraries, ":"))
+			cmd.Env = withLibraries(prefix)
 			return cmd
 		},
 		logFile: l.path("slapd.log"), readyLine: "slapd starting",

@@ -18,6 +18,9 @@ const (
 	Database = "penstock"
 )
 
+// nobody is the user and the group that root becomes in asOrdinaryUser.
+const nobody = 65534
+
 // Options say how to start a server.
 type Options struct {
 	// Dir takes the data, configuration and logs. It must be empty or missing.

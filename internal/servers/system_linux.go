@@ -20,7 +20,6 @@ func tieToParent(cmd *exec.Cmd) {
 // asOrdinaryUser is for a program that refuses root. Root becomes nobody in a user namespace,
 // since the real nobody could not reach a cache in root's home.
 func asOrdinaryUser(cmd *exec.Cmd) *exec.Cmd {
-	const nobody = 65534
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{
 			Cloneflags:  syscall.CLONE_NEWUSER,
