@@ -26,6 +26,7 @@ import (
 	"penstock/connectors/mail"
 	"penstock/connectors/mongo"
 	"penstock/connectors/program"
+	"penstock/connectors/remote"
 	"penstock/connectors/tlscontext"
 	"penstock/processors"
 	"penstock/processors/mapcache"
@@ -48,7 +49,7 @@ import (
 func Builtins() []*component.Spec {
 	return slices.Concat(
 		[]*component.Spec{csv.Reader, csv.Writer, json.Reader, json.Writer}, avro.Specs, parquet.Specs, sqlproc.Specs, processors.Specs,
-		structured.Specs, validate.Specs, record.Specs, lookup.Specs, pack.Specs, file.Specs, http.Specs, kafka.Specs, mongo.Specs, hdfs.Specs, database.Specs,
+		structured.Specs, validate.Specs, record.Specs, lookup.Specs, pack.Specs, file.Specs, http.Specs, kafka.Specs, mongo.Specs, hdfs.Specs, remote.Specs, database.Specs,
 		[]*component.Spec{tlscontext.Service, excel.Reader, jsonpath.Reader, xml.Reader, xml.Writer},
 		aws.Specs,
 		confluent.Specs,

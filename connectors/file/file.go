@@ -26,7 +26,6 @@ var Specs = []*component.Spec{GetFile, PutFile, ListFile, FetchFile, TailFile}
 
 const (
 	stagingPrefix = filesys.StagingPrefix
-	timeLayout    = "2006-01-02T15:04:05-0700"
 )
 
 // fsync is a variable so that tests can simulate a loss of power.

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ var PutFile = &component.Spec{
 		{Key: "owner", Kind: component.Expression, Help: "The file's owner, by name or number."},
 		{Key: "group", Kind: component.Expression, Help: "The file's group, by name or number."},
 		{
-			Key: "last_modified_time", Kind: component.Expression, Check: component.IfConstant(parseTime),
+			Key: "last_modified_time", Kind: component.Expression, Check: component.IfConstant(filesys.ParseTime),
 			Help: "The file's time, as `2024-01-31T09:30:00+0000`.",
 		},
 	},
@@ -136,16 +137,7 @@ type metadata struct {
 func (p *putFile) Metadata(f *component.FlowFile) (m metadata, err error) {
 	m.owner, m.group = -1, -1
 	set := func(key string, template *component.Template, parse func(string) error) {
-		if template == nil || err != nil {
-			return
-		}
-		var text string
-		if text, err = template.Render(f); text != "" {
-			err = parse(text)
-		}
-		if err != nil {
-			err = fmt.Errorf("%s: %w", key, err)
-		}
+		err = cmp.Or(err, filesys.ParseSetting(f, key, template, parse))
 	}
 	set("permissions", p.permissions, func(text string) (err error) {
 		m.mode, err = filesys.ParsePermissions(text)
@@ -167,7 +159,7 @@ func (p *putFile) Metadata(f *component.FlowFile) (m metadata, err error) {
 		return err
 	})
 	set("last_modified_time", p.modified, func(text string) (err error) {
-		m.modified, err = parseTime(text)
+		m.modified, err = filesys.ParseTime(text)
 		return err
 	})
 	return m, err
@@ -179,12 +171,4 @@ func parseID(text string) (int, error) {
 		return 0, fmt.Errorf("%q is not known on this machine", text)
 	}
 	return int(id), nil
-}
-
-func parseTime(text string) (time.Time, error) {
-	t, err := time.Parse("2006-01-02T15:04:05Z0700", text)
-	if err != nil {
-		return t, errors.New(strconv.Quote(text) + " is not a time such as 2024-01-31T09:30:00+0000")
-	}
-	return t, nil
 }

@@ -224,14 +224,14 @@ func describe(dir, name string, info fs.FileInfo, d details) []component.Attribu
 		{Name: component.AttrFilename, Value: filepath.Base(name)},
 		{Name: "path", Value: filepath.Dir(name) + "/"},
 		{Name: "absolute.path", Value: filepath.Dir(filepath.Join(dir, name)) + "/"},
-		{Name: "file.lastModifiedTime", Value: info.ModTime().Format(timeLayout)},
-		{Name: "file.lastAccessTime", Value: d.accessed.Format(timeLayout)},
+		{Name: "file.lastModifiedTime", Value: info.ModTime().Format(filesys.TimeLayout)},
+		{Name: "file.lastAccessTime", Value: d.accessed.Format(filesys.TimeLayout)},
 		{Name: "file.owner", Value: nameOf(d.owner, false)},
 		{Name: "file.group", Value: nameOf(d.group, true)},
 		{Name: "file.permissions", Value: filesys.FormatPermissions(info.Mode())},
 	}
 	if !d.born.IsZero() {
-		attributes = append(attributes, component.Attribute{Name: "file.creationTime", Value: d.born.Format(timeLayout)})
+		attributes = append(attributes, component.Attribute{Name: "file.creationTime", Value: d.born.Format(filesys.TimeLayout)})
 	}
 	return attributes
 }

@@ -1,10 +1,6 @@
 package hdfs
 
-import (
-	"context"
-
-	"golang.org/x/sync/errgroup"
-)
+import "context"
 
 // atOnce is how many files are worked on together. A small file's time goes in waiting for answers and disks.
 const atOnce = 16
@@ -18,7 +14,8 @@ type links struct {
 }
 
 func (c *cluster) newLinks(ctx context.Context) *links {
-	return &links{to: c, ctx: ctx, idle: make(chan *link, atOnce)}
+	// One more is for the goroutine that starts the others.
+	return &links{to: c, ctx: ctx, idle: make(chan *link, atOnce+1)}
 }
 
 // use lends a link to one goroutine.
@@ -37,21 +34,6 @@ func (p *links) use(act func(*link) error) (err error) {
 		p.idle <- l
 	}
 	return err
-}
-
-// each calls act for 0 to count-1, several at once, until one fails.
-func (p *links) each(count int, act func(l *link, i int) error) error {
-	group, halted := errgroup.WithContext(p.ctx)
-	group.SetLimit(atOnce)
-	for i := range count {
-		group.Go(func() error {
-			if err := halted.Err(); err != nil {
-				return err
-			}
-			return p.use(func(l *link) error { return act(l, i) })
-		})
-	}
-	return group.Wait()
 }
 
 func (p *links) close() {

@@ -40,6 +40,7 @@ seccomp_sandbox=NO
 isolate=NO
 isolate_network=NO
 anonymous_enable=YES
+ftp_username=nobody
 secure_email_list_enable=YES
 delay_failed_login=0
 write_enable=YES

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // conda-forge has no MariaDB server.
@@ -49,8 +48,7 @@ func (m *MariaDB) Client(args ...string) *exec.Cmd {
 // command keeps the settings of any MariaDB on the system out.
 func (m *MariaDB) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(m.prefix, program), append([]string{"--no-defaults"}, args...)...)
-	libraries, _ := filepath.Glob(filepath.Join(m.prefix, "lib", "*-linux-*"))
-	cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH="+strings.Join(libraries, ":"))
+	cmd.Env = withLibraries(m.prefix)
 	return cmd
 }
 

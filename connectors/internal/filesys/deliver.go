@@ -23,6 +23,8 @@ const (
 	Fail    = "fail"
 	Replace = "replace"
 	Ignore  = "ignore"
+	// Number puts 1. before the name, or 2. and so on.
+	Number = "rename"
 )
 
 // ConflictProperty chooses among them.
@@ -75,6 +77,13 @@ type Delivery[M any] struct {
 	// KeepStaged keeps the files that were staged before an outage, so that a batch gets through a
 	// cluster in which some writes fail. Otherwise they are removed, which frees a full disk.
 	KeepStaged bool
+	// Attempts gives each attempt at a file a staged name of its own, for a server that may
+	// yet carry out a request to empty or remove the last one.
+	Attempts bool
+	// InPlace writes under the final name, for a server that allows no renaming. It needs Attempts and one Writer.
+	InPlace bool
+	// Taken, if set, routes a FlowFile that is not written because its name is taken.
+	Taken func(f *component.FlowFile, cause error)
 	// Admit, if set, may refuse one more file in a directory.
 	Admit   func(Directory[M]) error
 	Session component.Session
@@ -96,6 +105,9 @@ type parcel[M any] struct {
 	dir      Directory[M]
 	name     string
 	metadata M
+	// attempt counts from 1 if there are Attempts.
+	attempt int
+	inPlace bool
 	// noted says that the repository has a note of the staged file; resumed, that an earlier step made it.
 	noted, resumed bool
 	// repeat says that the name is taken by the file of an earlier delivery of the same FlowFile.
@@ -103,8 +115,7 @@ type parcel[M any] struct {
 	err               error
 }
 
-func (p *parcel[M]) staged() string { return StagingPrefix + p.key }
-func (p *parcel[M]) path() string   { return path.Join(p.wanted, p.name) }
+func (p *parcel[M]) path() string { return path.Join(p.wanted, p.name) }
 
 // note names the target too, so that it does not hold for a flow that has been pointed elsewhere.
 func (p *parcel[M]) note() []byte { return []byte(p.dir.Identity() + " " + p.name) }
@@ -113,6 +124,9 @@ func (p *parcel[M]) conflict() bool { return errors.Is(p.err, fs.ErrExist) && p.
 
 // checkResumed finds out whether an earlier step got as far as the renaming.
 func (p *parcel[M]) checkResumed() error {
+	if p.delivered = p.inPlace; p.delivered {
+		return nil
+	}
 	_, err := p.dir.Lstat(p.staged())
 	if p.delivered = errors.Is(err, fs.ErrNotExist); p.delivered {
 		return nil
@@ -134,7 +148,7 @@ func (d *Delivery[M]) Run(ctx context.Context, batch []*component.FlowFile) erro
 	}
 	parcels, seen := make([]*parcel[M], len(batch)), map[component.ID]int{}
 	for i, f := range batch {
-		p := &parcel[M]{file: f, key: f.ID.String()}
+		p := &parcel[M]{file: f, key: f.ID.String(), inPlace: d.InPlace}
 		// A source that delivers the same data again gives it the same ID.
 		if seen[f.ID]++; seen[f.ID] > 1 {
 			p.key += "-" + strconv.Itoa(seen[f.ID])
@@ -148,7 +162,7 @@ func (d *Delivery[M]) Run(ctx context.Context, batch []*component.FlowFile) erro
 		return err
 	}
 	for _, p := range parcels {
-		if p.err == nil && !p.delivered {
+		if p.err == nil && !p.delivered && !p.inPlace {
 			if d.record(p, d.rename(p)); component.IsOutage(p.err) {
 				return p.err
 			}
@@ -189,31 +203,27 @@ func (d *Delivery[M]) prepare(p *parcel[M]) error {
 		d.directories[relative] = dir
 	}
 	p.dir, p.name = dir, name
-	target := p.path()
-	if p.resumed = slices.Equal(d.Session.State(p.key), p.note()); p.resumed {
+	begun := d.recallAttempt(p)
+	if p.resumed = d.recallNote(p); p.resumed {
 		p.noted, err = true, p.checkResumed()
-		d.claimed[target] = d.claimed[target] || !p.delivered
+		d.claimed[p.path()] = d.claimed[p.path()] || !p.delivered
 		return err
 	}
-	info, err := dir.Lstat(name)
-	switch taken := err == nil || d.claimed[target]; {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return err
-	case err == nil && info.IsDir():
-		return fmt.Errorf("%s is a directory", target)
-	case taken && d.Conflict != Replace:
-		return fs.ErrExist
-	case !taken && d.Admit != nil:
-		if err := d.Admit(dir); err != nil {
-			return err
-		}
+	if p.attempt > 0 {
+		p.discard()
 	}
-	d.claimed[target] = true
-	return nil
+	if begun && p.inPlace {
+		d.claimed[p.path()] = true
+		return nil
+	}
+	return d.claim(p)
 }
 
 func (d *Delivery[M]) stage(ctx context.Context, parcels []*parcel[M]) error {
 	fresh := slices.DeleteFunc(slices.Clone(parcels), func(p *parcel[M]) bool { return p.err != nil || p.noted })
+	if err := d.beginAttempts(fresh); err != nil {
+		return err
+	}
 	group, halted := errgroup.WithContext(ctx)
 	group.SetLimit(d.Writers)
 	for _, p := range fresh {
@@ -222,7 +232,7 @@ func (d *Delivery[M]) stage(ctx context.Context, parcels []*parcel[M]) error {
 				return p.err
 			}
 			if d.record(p, d.write(ctx, p)); p.err != nil {
-				p.dir.Discard(p.staged())
+				p.discard()
 			}
 			if component.IsOutage(p.err) {
 				return p.err
@@ -233,7 +243,7 @@ func (d *Delivery[M]) stage(ctx context.Context, parcels []*parcel[M]) error {
 	interruption, unsynced := cmp.Or(group.Wait(), ctx.Err()), d.syncDirectories()
 	if unsynced != nil || interruption != nil && !d.KeepStaged {
 		for _, p := range fresh {
-			p.dir.Discard(p.staged())
+			p.discard()
 		}
 		return cmp.Or(interruption, unsynced)
 	}
@@ -279,11 +289,14 @@ func (d *Delivery[M]) syncDirectories() error {
 
 func (d *Delivery[M]) route(p *parcel[M]) {
 	s := d.Session
+	if d.Attempts {
+		s.SetState(p.attemptKey(), nil)
+	}
 	if p.noted {
 		s.SetState(p.key, nil)
 		if p.err != nil {
 			// While its note stands, a missing staged file would mean that it was delivered.
-			s.OnDurable(func() { p.dir.Discard(p.staged()) })
+			s.OnDurable(p.discard)
 		}
 	}
 	switch conflict := p.conflict(); {
@@ -292,9 +305,11 @@ func (d *Delivery[M]) route(p *parcel[M]) {
 		p.file.Event = component.Event{Kind: component.EventSend, Detail: d.Place.names.URL(p.path())}
 		s.Transfer(p.file, component.Success)
 	case conflict && d.Conflict == Ignore:
-		d.Log.Warn("not written, as the name is taken and conflict_resolution_strategy is ignore", "file", p.path())
+		d.Log.Warn("not written, as the name is taken and conflicts are to be ignored", "file", p.path())
 		p.file.Event.Detail = "not written: " + p.path() + " exists"
 		s.Transfer(p.file, component.Success)
+	case conflict && d.Taken != nil:
+		d.Taken(p.file, fmt.Errorf("%s already exists", p.path()))
 	case conflict:
 		s.Fail(p.file, fmt.Errorf("%s already exists; give the FlowFile another filename, or set conflict_resolution_strategy", p.path()))
 	default:

@@ -1,4 +1,4 @@
-// Package filesys is what the processors for local files and for HDFS have in common.
+// Package filesys is what the processors for local files, HDFS, FTP and SFTP have in common.
 // Paths are separated by slashes.
 package filesys
 
@@ -12,12 +12,25 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"penstock/component"
 )
 
 // StagingPrefix starts the name of a file that Penstock has not finished writing.
 const StagingPrefix = ".penstock-"
+
+// TimeLayout is how NiFi writes the times of files.
+const TimeLayout = "2006-01-02T15:04:05-0700"
+
+// ParseTime reads TimeLayout, and Z for +0000.
+func ParseTime(text string) (time.Time, error) {
+	t, err := time.Parse("2006-01-02T15:04:05Z0700", text)
+	if err != nil {
+		return t, fmt.Errorf("%q is not a time such as 2024-01-31T09:30:00+0000", text)
+	}
+	return t, nil
+}
 
 // ErrBusy says that a file is being written.
 var ErrBusy = errors.New("it is still being written")
@@ -91,6 +104,21 @@ func ParsePermissions(text string) (fs.FileMode, error) {
 		err = fmt.Errorf("%q is not a set of permissions such as rw-r----- or 640", text)
 	}
 	return fs.FileMode(mode), err
+}
+
+// ParseSetting gives parse what a property says for a FlowFile, unless that is nothing.
+func ParseSetting(f *component.FlowFile, key string, template *component.Template, parse func(string) error) error {
+	if template == nil {
+		return nil
+	}
+	text, err := template.Render(f)
+	if err == nil && text != "" {
+		err = parse(text)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	return nil
 }
 
 // FormatPermissions writes rw-r-----.

@@ -56,6 +56,8 @@ type Listing struct {
 	Known func(path string)
 	// Untracked makes List give every file each time, and keep no records.
 	Untracked bool
+	// Watch, if set, holds back each file until it has stopped changing.
+	Watch *Watch
 
 	waiting, busy []string
 	truncated     bool
@@ -63,10 +65,14 @@ type Listing struct {
 }
 
 // Reset forgets what was listed and not committed.
-func (l *Listing) Reset() { l.waiting, l.busy, l.truncated = nil, nil, false }
+func (l *Listing) Reset() {
+	if l.waiting, l.busy, l.truncated = nil, nil, false; l.Watch != nil {
+		l.Watch.again = false
+	}
+}
 
 // InProgress reports whether the last listing has files left.
-func (l *Listing) InProgress() bool { return len(l.waiting) > 0 || l.truncated }
+func (l *Listing) InProgress() bool { return len(l.waiting) > 0 || l.truncated || l.Watch.looksAgain() }
 
 // Upcoming returns up to count of the files that Step offers next.
 func (l *Listing) Upcoming(count int) []string { return l.waiting[:min(count, len(l.waiting))] }
@@ -95,6 +101,8 @@ func (l *Listing) Step(s component.Session, files Catalogue, count int, take fun
 		}
 	}
 	switch {
+	case len(l.waiting) == 0 && !l.truncated && l.Watch.looksAgain():
+		s.Pause(l.Watch.Period)
 	case l.InProgress():
 		s.WakeAfter(0)
 	case len(l.busy) == 0 || !l.Env.Once:
@@ -102,7 +110,7 @@ func (l *Listing) Step(s component.Session, files Catalogue, count int, take fun
 		l.waiting, l.busy = l.busy, nil
 		s.WakeAfter(recheck)
 	default:
-		l.Env.Log.Warn("files that are still being written are left for the next run", "count", len(l.busy), "first", path.Join(l.Dir, l.busy[0]))
+		l.warnOfBusy(len(l.busy), path.Join(l.Dir, l.busy[0]))
 	}
 	return nil
 }
@@ -126,7 +134,7 @@ func (l *Listing) list(s component.Session, files Catalogue) (err error) {
 		}
 		return known
 	}
-	if l.waiting, err = walk.Run(); err != nil {
+	if l.waiting, err = l.watched(&walk, files); err != nil {
 		return err
 	}
 	l.busy, l.listedAt, l.truncated = nil, time.Now(), len(l.waiting) >= ListLimit && !l.Untracked

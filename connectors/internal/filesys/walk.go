@@ -67,11 +67,16 @@ var (
 
 // NewFilter reads the directory from the property key, and Recurse and AgeProperties.
 func NewFilter(names Namespace, config *component.Config, key string) (*Filter, error) {
+	return NewFilterBy(names, config, key, Recurse.Key)
+}
+
+// NewFilterBy is NewFilter where Recurse has another key.
+func NewFilterBy(names Namespace, config *component.Config, key, recurseKey string) (*Filter, error) {
 	dir, err := names.Resolve(config.Text(key))
 	if err != nil {
 		return nil, component.Invalid(key, "%w", err)
 	}
-	f := &Filter{Dir: dir, Recurse: config.Bool(Recurse.Key), minAge: config.Duration("minimum_file_age"), maxAge: math.MaxInt64, maxSize: math.MaxInt64}
+	f := &Filter{Dir: dir, Recurse: config.Bool(recurseKey), minAge: config.Duration("minimum_file_age"), maxAge: math.MaxInt64, maxSize: math.MaxInt64}
 	if config.Has("maximum_file_age") {
 		f.maxAge = config.Duration("maximum_file_age")
 	}
