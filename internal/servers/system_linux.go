@@ -43,12 +43,13 @@ func isAlive(pid int) bool {
 	return alive
 }
 
+// childrenOf includes theirs, as sshd serves a connection from a grandchild.
 func childrenOf(pid int) (children []int) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if other, err := strconv.Atoi(entry.Name()); err == nil {
 			if _, parent := status(other); parent == pid {
-				children = append(children, other)
+				children = append(append(children, other), childrenOf(other)...)
 			}
 		}
 	}
