@@ -118,10 +118,13 @@ func (c *command) assignRoles() {
 func rolesOf(texts []string) []role {
 	roles := make([]role, len(texts))
 	for i := 1; i < len(texts); i++ {
-		if texts[i-1] == "--" || roles[i-1] == afterOptions {
+		switch {
+		case texts[i-1] == "--" || roles[i-1] == afterOptions:
 			roles[i] = afterOptions
-		} else if strings.HasPrefix(texts[i-1], "-") {
+		case strings.HasPrefix(texts[i-1], "-"):
 			roles[i] = optionValue
+		default:
+			roles[i] = operand
 		}
 	}
 	roles[0] = runs
