@@ -21,6 +21,7 @@ var PutSNS = &component.Spec{
 	Tags:       []string{"aws", "sns", "topic", "put", "destination"},
 	External:   true,
 	Concurrent: true,
+	SerialWhen: keepsOrder,
 	Notes:      []string{sendGuarantee, sendNote + " So does one over the topic's own limit, by default 256 KB.", outageNote},
 	Properties: slices.Concat([]component.Property{
 		{Key: "amazon_resource_name", OlderKeys: []string{"Amazon Resource Name (ARN)"}, Kind: component.Expression, Required: true, Help: "The topic or target."},

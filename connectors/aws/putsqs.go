@@ -23,6 +23,7 @@ var PutSQS = &component.Spec{
 	Tags:       []string{"aws", "sqs", "queue", "put", "destination"},
 	External:   true,
 	Concurrent: true,
+	SerialWhen: keepsOrder,
 	Notes:      []string{sendGuarantee, sendNote, outageNote},
 	Properties: slices.Concat([]component.Property{
 		{Key: "queue_url", Kind: component.Expression, Required: true, Help: "The queue. Requests go to the region's endpoint, whatever host this names."},

@@ -50,7 +50,7 @@ var (
 type store struct {
 	*connection
 	client *s3.Client
-	// The templates are nil in a listing.
+	// bucket and key are nil in a listing.
 	bucket, key *component.Template
 	fixedBucket bool
 }

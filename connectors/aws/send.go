@@ -25,6 +25,7 @@ const (
 	sendGuarantee = "Guarantee: at least once. A FlowFile goes to `success` when the server has accepted its message; after a crash or an outage, up to 160 are sent again. " +
 		"A FIFO queue or topic drops such repeats within five minutes if `deduplication_message_id` is `${uuid}`."
 	sendNote = "Messages go ten in a request: in order if the name ends in `.fifo`, and otherwise several requests at once. " +
+		"One that the server turns down while it accepts the rest of the request loses its place. " +
 		"A FlowFile that is empty, is not text or is over 1 MB goes to `failure`."
 )
 
@@ -36,6 +37,8 @@ var (
 	}
 	sendRelationships = []component.Relationship{{Name: component.Success, Unrouted: component.Ends, Help: "FlowFiles whose message was accepted."}, failureRelationship}
 )
+
+func keepsOrder(config *component.Config) bool { return config.Has("message_group_id") }
 
 // message is one FlowFile on its way to a queue or a topic.
 type message struct {

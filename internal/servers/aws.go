@@ -74,8 +74,12 @@ func (s *S3) launch(program string) error {
 		"-s3", "-s3.config=users.json", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", "-s3.port=" + portOf(s.DirectAddr), "-s3.port.https=" + portOf(s.TLSAddr),
 		"-s3.cert.file=" + s.Certificates.Server.Certificate, "-s3.key.file=" + s.Certificates.Server.Key,
 	}
-	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
-		args = append(args, "-"+flag+"="+portOf(freeAddress()))
+	for _, part := range []string{"master", "volume", "filer", "s3"} {
+		port := portOf(freeAddress())
+		args, s.litter = append(args, "-"+part+".port.grpc="+port), append(s.litter, "/tmp/seaweedfs-"+part+"-grpc-"+port+".sock")
+		if part != "s3" {
+			args = append(args, "-"+part+".port="+portOf(freeAddress()))
+		}
 	}
 	s.processes = []*process{{
 		command: func() *exec.Cmd {

@@ -48,6 +48,8 @@ type Server struct {
 	processes []*process
 	// awaitUsable, if set, waits for more than the processes' logs can tell.
 	awaitUsable func() error
+	// litter has the files that the server makes outside its directory.
+	litter []string
 }
 
 // ForTest starts a server in a temporary directory, and stops it when the test ends.
@@ -142,6 +144,9 @@ func (s *Server) Resume() {
 func (s *Server) Stop() {
 	for _, p := range slices.Backward(s.processes) {
 		p.stop()
+	}
+	for _, path := range s.litter {
+		_ = os.Remove(path)
 	}
 	if s.Proxy != nil {
 		s.Proxy.Close()
