@@ -180,10 +180,10 @@ func (t *Txn) Link(path string) (content component.Content, detach func() error,
 	if err == nil {
 		file, err = t.r.fs.Open(store.path(seg.id))
 	}
-	sum, size := crc32.New(castagnoli), int64(0)
+	var sum uint32
+	var size int64
 	if err == nil {
-		// Hidden from io.Copy, which would use a small buffer of its own.
-		size, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, flushSize))
+		sum, size, err = checksumFile(file)
 		_ = file.Close()
 	}
 	if err != nil || size == 0 {
@@ -194,7 +194,7 @@ func (t *Txn) Link(path string) (content component.Content, detach func() error,
 	seg.size = size
 	t.r.mu.Unlock()
 	t.holds, t.finished = append(t.holds, seg), append(t.finished, seg)
-	content.Claim = component.Claim{Segment: seg.id, Size: size, Checksum: sum.Sum32()}
+	content.Claim = component.Claim{Segment: seg.id, Size: size, Checksum: sum}
 	return content, func() error { return t.r.detach(content.Claim) }, true
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"penstock/records/internal/cells"
+	"penstock/records/internal/setbits"
 )
 
 // This file is the fast path. It works on masks of 64 bytes, with no branch for each field, and takes only regular
@@ -74,7 +75,7 @@ func (w *window) resize(words int) {
 		*masks = slices.Grow((*masks)[:0], words)[:words]
 	}
 	for _, places := range []*[]uint32{&w.startAt, &w.endAt, &w.linesAt} {
-		*places = slices.Grow((*places)[:0], 64*words+2*slack)[:64*words+2*slack]
+		*places = slices.Grow((*places)[:0], setbits.Room(words))[:setbits.Room(words)]
 	}
 }
 
@@ -178,12 +179,12 @@ func (w *window) findEnds() {
 
 // addRecords adds those that end before limit. It returns the end of the last, and whether it took them all.
 func (w *window) addRecords(t *cells.Table, pos, limit int, quoted bool) (next int, all bool) {
-	lines := w.linesAt[:list(w.linesAt, w.lines, uint32(pos))]
+	lines := w.linesAt[:setbits.List(w.linesAt, w.lines, uint32(pos))]
 	for len(lines) > 0 && int(lines[len(lines)-1]) >= limit {
 		lines = lines[:len(lines)-1]
 	}
-	list(w.startAt, w.starts, uint32(pos))
-	fields := list(w.endAt, w.ends, uint32(pos))
+	setbits.List(w.startAt, w.starts, uint32(pos))
+	fields := setbits.List(w.endAt, w.ends, uint32(pos))
 	w.endAt[fields] = math.MaxUint32
 	first, width, ends := len(t.Cells), t.Stride, w.endAt
 	t.Cells = slices.Grow(t.Cells, fields+slack)
@@ -199,7 +200,7 @@ func (w *window) addRecords(t *cells.Table, pos, limit int, quoted bool) (next i
 		return pos, len(lines) == 0
 	}
 	if quoted {
-		doubled := w.startAt[:list(w.startAt, w.doubled, uint32(pos))]
+		doubled := w.startAt[:setbits.List(w.startAt, w.doubled, uint32(pos))]
 		undouble(t.Text, t.Cells[first:], doubled)
 	}
 	for row := 0; t.Lenient && row < rows; row++ {

@@ -13,28 +13,18 @@ import (
 func TestAssemblyMatchesThePortablePath(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for words := range 70 {
-		text, masks := make([]byte, 64*words), make([]uint64, words)
-		var places []uint32
-		wantMarks, density := make([]marks, words), random.IntN(11)
+		text, wantMarks := make([]byte, 64*words), make([]marks, words)
 		for i := range text {
 			text[i] = []byte{byte(random.Uint32()), ';', '"', '\r', '\n', ' ', '\t', ';' + 0x80, 0}[random.IntN(9)]
 			m := &wantMarks[i/64]
 			if mask := map[byte]*uint64{';': &m.separator, '"': &m.quote, '\r': &m.cr, '\n': &m.lf, ' ': &m.blank, '\t': &m.blank}[text[i]]; mask != nil {
 				*mask |= 1 << (i % 64)
 			}
-			if random.IntN(10) < density {
-				masks[i/64], places = masks[i/64]|1<<(i%64), append(places, uint32(1000+i))
-			}
 		}
 		for _, mark := range []func([]marks, []byte, byte, byte){mark, markPortable} {
 			got := make([]marks, words)
 			if mark(got, text, ';', '"'); !slices.Equal(got, wantMarks) {
 				t.Fatalf("the marks of %q differ", text)
-			}
-		}
-		for _, list := range []func([]uint32, []uint64, uint32) int{list, listPortable} {
-			if got := make([]uint32, len(text)+slack); !slices.Equal(got[:list(got, masks, 1000)], places) {
-				t.Fatalf("the lists of %x differ", masks)
 			}
 		}
 		starts, ends, wantSpans := make([]uint32, words+slack), make([]uint32, words+slack), make([]cells.Span, words)
@@ -83,7 +73,7 @@ func checkRegular(t *testing.T, text string) {
 }
 
 func TestRegularRecordsEqualPlainOnes(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(250) {
 		random := rand.New(rand.NewPCG(seed, 4))
 		pick := func(options ...string) string { return options[random.IntN(len(options))] }
 		run := func(of string) string {

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"encoding/binary"
-	"math/bits"
 
 	"penstock/records/internal/cells"
 )
@@ -31,24 +30,8 @@ func markPortable(out []marks, text []byte, separator, quote byte) {
 	}
 }
 
-// slack is how many elements past their results listing and pairing may touch.
-const slack = 16
-
-// listPortable lists the set bits. It writes them four at a time, which spares branches that cannot be predicted.
-func listPortable(out []uint32, masks []uint64, base uint32) (count int) {
-	for _, mask := range masks {
-		next := count + bits.OnesCount64(mask)
-		for ; count < next; count += 4 {
-			four := (*[4]uint32)(out[count:])
-			four[0], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			four[1], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			four[2], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			four[3], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
-		}
-		count, base = next, base+64
-	}
-	return count
-}
+// slack is how many elements past its results pairing may touch.
+const slack = 8
 
 // pairPortable fills out with spans. One with nothing in it becomes the zero Span.
 func pairPortable(out []cells.Span, starts, ends []uint32) {

@@ -14,13 +14,6 @@ func mark(out []marks, text []byte, separator, quote byte) {
 	}
 }
 
-func list(out []uint32, masks []uint64, base uint32) int {
-	if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2 {
-		return listAVX512(out[:64*len(masks)+slack], masks, base)
-	}
-	return listPortable(out, masks, base)
-}
-
 func pair(out []cells.Span, starts, ends []uint32) {
 	if cpu.X86.HasAVX2 {
 		_ = out[:len(out)+slack]
@@ -32,9 +25,6 @@ func pair(out []cells.Span, starts, ends []uint32) {
 
 //go:noescape
 func markAVX2(out []marks, text []byte, separator, quote byte)
-
-//go:noescape
-func listAVX512(out []uint32, masks []uint64, base uint32) int
 
 //go:noescape
 func pairAVX2(out []cells.Span, starts, ends []uint32)

@@ -2,4 +2,4 @@
 
 package csv
 
-var mark, list, pair = markPortable, listPortable, pairPortable
+var mark, pair = markPortable, pairPortable

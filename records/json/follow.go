@@ -8,14 +8,14 @@ import (
 	"penstock/records/internal/cells"
 )
 
-// follow is the fast path. It calls nothing, and adds to a row for as long as the leads are short and as foreseen, and
+// follow calls nothing, which keeps it fast. It adds to a row for as long as the leads are short and as foreseen, and
 // the values are short numbers or strings without escapes. It returns the end and column of the last, and whether the record closes there.
 func follow(text []byte, leads []lead, row []cells.Span, pos, column int) (_, _ int, closed bool) {
 	padded := text[:cap(text)]
 	for {
 		next, window := &leads[column+1], (*[2 * jsontext.ShortSize]byte)(padded[pos:])
-		size := next.start.Size
-		if uint(size-1) >= jsontext.ShortSize || next.rest != "" || next.start.Differs((*[jsontext.ShortSize]byte)(window[:])) != 0 {
+		size := len(next.text)
+		if uint(size-1) >= jsontext.ShortSize || next.start.Differs((*[jsontext.ShortSize]byte)(window[:])) != 0 {
 			return pos, column, false
 		}
 		start, end := pos+size, 0

@@ -15,12 +15,13 @@ type parser struct {
 	leads []lead
 	// overLimit marks an error that is no fault of one record.
 	overLimit bool
+	repeater
 }
 
 // lead is the text from the end of one value to the start of the next, such as `,"name":`.
 type lead struct {
 	start  jsontext.Short
-	rest   string
+	text   string
 	column int
 }
 
@@ -56,8 +57,10 @@ func (ps *parser) records(p place, pos int, last bool) (err *jsontext.Error) {
 			start := pos
 			if c != '{' {
 				err = jsontext.Unexpected(text, pos, "a record (a JSON object)")
-			} else if pos, err = ps.run(p, pos); err == nil && ps.Lenient {
+			} else if pos, err = ps.record(pos); err == nil && ps.Lenient {
 				ps.Extents = append(ps.Extents, cells.Span{Start: uint32(start), End: uint32(pos)})
+			} else if err == nil {
+				pos = ps.repeat(p, pos)
 			}
 			if err != nil {
 				if pos, err = ps.reject(p, start, err); err != nil {
@@ -70,22 +73,6 @@ func (ps *parser) records(p place, pos int, last bool) (err *jsontext.Error) {
 			continue
 		}
 		pos++
-	}
-}
-
-// run adds the object that opens at pos, and may add some that follow it. It returns the end of the last.
-func (ps *parser) run(p place, pos int) (int, *jsontext.Error) {
-	between := byte('\n')
-	if p != outside {
-		between = ','
-
-	}
-	for {
-		end, err := ps.record(pos)
-		if err != nil || ps.Lenient || end+2 > len(ps.Text) || ps.Text[end] != between || ps.Text[end+1] != '{' {
-			return end, err
-		}
-		pos = end + 1
 	}
 }
 
@@ -103,7 +90,7 @@ func (ps *parser) record(pos int) (int, *jsontext.Error) {
 			return pos + 1, nil
 		}
 		if next := &ps.leads[column+1]; next.isAt(text, pos) {
-			pos, column = pos+next.start.Size+len(next.rest), next.column
+			pos, column = pos+len(next.text), next.column
 		} else {
 			var err *jsontext.Error
 			if pos, column, err = ps.learn(pos, column); err != nil || column < 0 {
@@ -127,9 +114,8 @@ func (ps *parser) record(pos int) (int, *jsontext.Error) {
 }
 
 func (l *lead) isAt(text []byte, pos int) bool {
-	end := pos + l.start.Size + len(l.rest)
-	return end > pos && end < len(text) && text[end] > ' ' &&
-		l.start.Differs((*[jsontext.ShortSize]byte)(text[pos:cap(text)])) == 0 && string(text[end-len(l.rest):end]) == l.rest
+	end := pos + len(l.text)
+	return end > pos && end < len(text) && text[end] > ' ' && string(text[pos:end]) == l.text
 }
 
 // learn reads a lead that was not foreseen, after the given column. It returns the
@@ -163,8 +149,7 @@ func (ps *parser) learn(start, after int) (pos, column int, err *jsontext.Error)
 	}
 	// The first lead seen is kept: replacing it would allocate for each record whose keys vary.
 	if next := &ps.leads[after+1]; next.start.Size == 0 {
-		short, rest := jsontext.NewShort(text[start:value])
-		*next = lead{short, string(rest), column}
+		*next = lead{jsontext.NewShort(text[start:value]), string(text[start:value]), column}
 	}
 	return value, column, nil
 }

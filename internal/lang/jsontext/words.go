@@ -38,14 +38,14 @@ type Short struct {
 	Size         int
 }
 
-// NewShort takes the start of text, and returns the rest.
-func NewShort(text []byte) (s Short, rest []byte) {
+// NewShort takes the start of text.
+func NewShort(text []byte) (s Short) {
 	s.Size = min(len(text), ShortSize)
 	for i, c := range text[:s.Size] {
 		s.words[i/8] |= uint64(c) << (i % 8 * 8)
 		s.masks[i/8] |= 0xff << (i % 8 * 8)
 	}
-	return s, text[s.Size:]
+	return s
 }
 
 // Differs is 0 if window starts with the text.

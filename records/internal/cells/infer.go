@@ -91,7 +91,7 @@ func (b *Block) inferColumn(cells []Span) (t records.Type) {
 	var quoted, loose bool
 	text, stride := b.Text[:cap(b.Text)], b.Stride
 	for i := 0; ; i += stride {
-		if i = short.add(text, cells, i, stride); i >= len(cells) {
+		if i = short.add(text, cells, short.addMany(text, cells, i, stride), stride); i >= len(cells) {
 			break
 		}
 		cell := cells[i]

@@ -152,14 +152,17 @@ func (b *tidier) resemblance(value []byte) records.Kind {
 // resembles looks in a column that is text for what would make its order as text mislead. Past a few values, it goes on only while all are plain numbers or gaps.
 func (b *Block) resembles(cells []Span, afterNumbers bool) records.Kind {
 	var dates, numbers, odd, others bool
+	text := b.Text[:cap(b.Text)]
 	for i, seen := 0, 0; i < len(cells) && (seen < 8 || !dates && !odd && !others); i += b.Stride {
-		value := b.Text[cells[i].Start:cells[i].End]
+		cell := cells[i]
+		value := text[cell.Start:cell.End]
 		if len(value) == 0 || b.json && value[0] != '"' {
 			continue
 		} else if b.json {
-			value = value[1 : len(value)-1]
+			cell, value = Span{cell.Start + 1, cell.End - 1}, value[1:len(value)-1]
 		}
-		if seen++; len(value) > 0 && countDigits(value) == len(value) {
+		seen++
+		if _, short := shortInt(text, cell); short || len(value) > 0 && countDigits(value) == len(value) {
 			numbers = true
 			continue
 		}

@@ -41,7 +41,7 @@ func (b *Block) selectText(out, rows []int32, spans []Span, test *records.Test) 
 	if b.json {
 		spelled = jsontext.AppendQuoted(nil, constant)
 	}
-	short, _ := jsontext.NewShort(spelled)
+	short := jsontext.NewShort(spelled)
 	unequal := test.Passes & (records.Less | records.Greater)
 	quick := len(spelled) <= jsontext.ShortSize && (unequal == 0 || unequal == records.Less|records.Greater)
 	for i := 0; i < len(rows); i++ {

@@ -22,6 +22,14 @@ func checkNumber(t *testing.T, value []byte, after uint64) {
 			t.Fatalf("%q has the type %+v, not %+v", value, seen.numberType(), want)
 		}
 	}
+	// Among empty cells, in each place of a group of four.
+	for place := range 4 {
+		var many shapes
+		group := make([]Span, 8)
+		if group[2*place] = cell; many.addMany(text, group, 0, 2) > 0 && (many != seen || seen == 0 && len(value) > 0) {
+			t.Fatalf("%q has the shape %x, not %x", value, many, seen)
+		}
+	}
 	if got, ok := shortInt(text, cell); ok {
 		if want, ok := ParseInt(value); !ok || got != want {
 			t.Fatalf("%q is read as %d", value, got)

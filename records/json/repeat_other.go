@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package json
+
+type repeater struct{}
+
+func (*parser) repeat(_ place, pos int) int { return pos }
