@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// direct is a shortcut for the usual patterns, which repeat single characters and never groups.
-// It works on the bytes as they are, and its stack is no deeper than the pattern is long.
+// direct is a shortcut for the usual patterns. It works on the bytes as they are, and gives up on a
+// text that repeats a group more than maxRounds times in one match.
 type direct struct {
 	start step
 	// prefix begins every match, and required is somewhere in it.
@@ -22,8 +22,12 @@ type direct struct {
 // step matches the rest of a pattern at an offset.
 type step func(m *matcher, at int) bool
 
-// maxDirectNodes bounds the stack.
-const maxDirectNodes = 10_000
+// These bound the stack: its depth is at most a pattern's nodes, with those in a repeated group counted for each round.
+const (
+	maxDirectNodes = 10_000
+	maxRounds      = 500
+	maxRoundNodes  = 200
+)
 
 // newDirect returns nil for a pattern that needs the general matcher.
 func newDirect(tree *node) *direct {
@@ -49,7 +53,7 @@ func newDirect(tree *node) *direct {
 	}
 	if len(items) > 0 {
 		first := items[0]
-		if d.anchored = first.op == opStart; first.op == opRepeat && first.max == unbounded {
+		if d.anchored = first.op == opStart; first.op == opRepeat && first.max == unbounded && first.subs[0].op == opSet {
 			d.leading = newClass(first.subs[0].set)
 		}
 	}
@@ -60,12 +64,29 @@ func (n *node) isDirect(mayCapture bool, budget *int) bool {
 	switch *budget--; {
 	case *budget < 0, n.op == opBackReference, n.op == opNative, n.op == opGroup && !mayCapture:
 		return false
-	case n.op == opBehind, n.op == opRepeat && n.max != 1:
-		return n.subs[0].op == opSet
+	case n.op == opBehind:
+		return !slices.ContainsFunc(n.subs[0].sequence(), func(sub *node) bool { return sub.op != opSet })
+	case n.op == opRepeat && n.max != 1 && n.subs[0].op != opSet:
+		// Matchers differ over a round that matches nothing.
+		_, optional := n.subs[0].first()
+		before := *budget
+		return !optional && !n.subs[0].hasRounds() && n.subs[0].isDirect(mayCapture, budget) && before-*budget <= maxRoundNodes
 	case n.op == opAhead, n.op == opAtomic:
 		mayCapture = false
 	}
 	return !slices.ContainsFunc(n.subs, func(sub *node) bool { return !sub.isDirect(mayCapture, budget) })
+}
+
+// hasRounds reports whether n repeats anything but a single character.
+func (n *node) hasRounds() bool {
+	return n.op == opRepeat && n.max != 1 && n.subs[0].op != opSet || slices.ContainsFunc(n.subs, (*node).hasRounds)
+}
+
+func (n *node) sequence() []*node {
+	if n.op == opSequence {
+		return n.subs
+	}
+	return []*node{n}
 }
 
 // first returns the characters that a match can start with, and whether it can be empty.
@@ -115,12 +136,14 @@ func literal(items []*node) (text string, count int) {
 	return string(runes), len(runes)
 }
 
-func (d *direct) each(m *matcher, visit func(Match) bool) {
-	for from := 0; d.find(m, from) && visit(Match{m.text, m.spans}) && !m.whole; {
+// each returns the number of matches after which it gave up, if it did.
+func (d *direct) each(m *matcher, visit func(Match) bool) (visited int) {
+	for from := 0; d.find(m, from) && visit(Match{m.text, m.spans}) && !m.whole; visited++ {
 		if from = m.spans[1]; from == m.spans[0] {
 			from += m.width(from)
 		}
 	}
+	return visited
 }
 
 func (d *direct) find(m *matcher, at int) bool {
@@ -129,7 +152,9 @@ func (d *direct) find(m *matcher, at int) bool {
 	}
 	if m.whole || d.anchored {
 		m.spans[0] = 0
-		return at == 0 && d.start(m, 0) && !m.late
+		// A pattern such as .*text.* would try every place in turn.
+		hopeless := d.leading != nil && !strings.Contains(m.text, d.required)
+		return at == 0 && !hopeless && d.start(m, 0) && !m.late
 	}
 	if at > len(m.text) || !strings.Contains(m.text[at:], d.required) {
 		return false

@@ -97,7 +97,8 @@ func pick(condition bool, yes, no string) string {
 
 var errTooDeep = errors.New("repeats a group too many times in one match; repeat a class such as [^,]* or (?s).* instead")
 
-func (g general) each(m *matcher, visit func(Match) bool) error {
+// each passes over the first skip matches.
+func (g general) each(m *matcher, skip int, visit func(Match) bool) error {
 	re, err := g()
 	if err != nil {
 		return err
@@ -111,6 +112,9 @@ func (g general) each(m *matcher, visit func(Match) bool) error {
 	}
 	at := cursor{text: m.text, narrow: len(m.runes) == len(m.text)}
 	err = re.FindRunesMatches(m.runes, 0, func(view regexp2.MatchView) bool {
+		if skip--; skip >= 0 {
+			return true
+		}
 		for group := range len(m.spans) / 2 {
 			m.spans[2*group], m.spans[2*group+1] = -1, -1
 			if index, length, ok := view.GroupRange(group); ok {

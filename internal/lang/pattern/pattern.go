@@ -169,6 +169,9 @@ type matcher struct {
 	spans   []int
 	runes   []rune
 	reached int
+	// round counts those of the innermost repeated group, and rounds those of all. TooDeep comes with late.
+	round, rounds int
+	tooDeep       bool
 	// The clock is first read after many steps, so short matches never pay for it.
 	steps    int
 	limit    time.Duration
@@ -190,13 +193,16 @@ func (p *Pattern) run(text string, whole bool, visit func(Match) bool) (err erro
 	m.text, m.whole, m.limit = text, whole, timeLimits[size]
 	m.steps, m.deadline, m.late = 0, time.Time{}, false
 	m.spans = slices.Grow(m.spans[:0], 2*len(p.names))[:2*len(p.names)]
-	switch {
-	case p.direct != nil:
-		p.direct.each(m, visit)
-	case whole:
-		err = p.whole[size].each(m, visit)
-	default:
-		err = p.finding[size].each(m, visit)
+	visited := 0
+	if p.direct != nil {
+		visited = p.direct.each(m, visit)
+	}
+	if p.direct == nil || m.tooDeep {
+		g := p.finding[size]
+		if m.tooDeep, m.late = false, false; whole {
+			g = p.whole[size]
+		}
+		err = g.each(m, visited, visit)
 	}
 	if m.late {
 		err = fmt.Errorf("took more than %s; %w", m.limit, ErrTooSlow)

@@ -111,9 +111,9 @@ func randomPattern(r *rand.Rand, depth int) (source string) {
 	for range 1 + r.IntN(4) {
 		switch n := r.IntN(10); {
 		case n < 2 && depth > 0:
-			source += oneOf(r, "(", "(", "(?:", "(?>", "(?=", "(?!", "(?i:") + randomPattern(r, depth-1) + oneOf(r, ")", ")", ")?", ")??")
+			source += oneOf(r, "(", "(", "(?:", "(?>", "(?=", "(?!", "(?i:") + randomPattern(r, depth-1) + oneOf(r, ")", ")", ")?", ")??", ")*", ")+", ")+?", "){2}", "){0,2}")
 		case n == 2:
-			source += oneOf(r, "|", "|", "^", "$", `\b`, `\B`, `\Z`, `\R`, "(?m)", "(?s)", "(?d)", "(?<=a)", "(?<![ é])")
+			source += oneOf(r, "|", "|", "^", "$", `\b`, `\B`, `\Z`, `\R`, "(?m)", "(?s)", "(?d)", "(?<=a)", "(?<![ é])", "(?<=[ab]a)", "(?<!a.)")
 		default:
 			source += oneOf(r, "a", "a", "b", "ab", "é", ".", " ", `\n`, `\w`, `\s`, `[^a]`, `[ab]`, `\uFFFD`, `\PL`) +
 				oneOf(r, "", "", "", "*", "+", "?", "*?", "+?", "*+", "{2}", "{1,2}", "{2,}", "{0,2}?")
@@ -142,7 +142,7 @@ func describe(p *Pattern, text string) string {
 
 func TestShortcutIsInvisible(t *testing.T) {
 	r, shortcuts := rand.New(rand.NewPCG(1, 2)), 0
-	for range 4000 {
+	for range 5000 {
 		p := mustCompile(t, randomPattern(r, 2))
 		if p.direct == nil {
 			continue
@@ -158,6 +158,17 @@ func TestShortcutIsInvisible(t *testing.T) {
 	}
 	if shortcuts < 2000 {
 		t.Errorf("only %d patterns took the shortcut", shortcuts)
+	}
+}
+
+func TestShortcutHandsOverALongRepeat(t *testing.T) {
+	for _, source := range []string{`(a|b)+`, `(?:(a)b)*c?`, `(?!(?:ab)+d)\w`, `(?>(?:ab)+)|.`} {
+		p, text := mustCompile(t, source), "ab c "+strings.Repeat("ab", maxRounds+1)+"c ab"
+		for _, text := range []string{text, text[5 : len(text)-4]} {
+			if p.direct == nil || describe(p, text) != describe(withoutShortcut(p), text) {
+				t.Errorf("%s differs, or takes no shortcut", source)
+			}
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -23,17 +24,38 @@ func (n *node) compile(next step) step {
 	case opAtomic, opAhead:
 		return n.compileOnce(next)
 	case opBehind:
-		before := n.subs[0].set
-		return func(m *matcher, at int) bool {
-			c, size := utf8.DecodeLastRuneInString(m.text[:at])
-			return (size > 0 && before.has(c)) != n.negated && next(m, at)
-		}
+		return n.compileBehind(next)
 	case opStart:
 		return func(m *matcher, at int) bool { return at == 0 && next(m, at) }
 	case opEnd:
 		return func(m *matcher, at int) bool { return at == len(m.text) && next(m, at) }
 	default:
-		return newClass(n.set).greedy(1, 1, next)
+		c := newClass(n.set)
+		return func(m *matcher, at int) bool {
+			if at < len(m.text) && m.text[at] < utf8.RuneSelf {
+				return c.ascii[m.text[at]] && next(m, at+1)
+			}
+			end, count := c.scan(m.text, at, 1)
+			return count == 1 && next(m, end)
+		}
+	}
+}
+
+func (n *node) compileBehind(next step) step {
+	var classes []*class
+	for _, sub := range slices.Backward(n.subs[0].sequence()) {
+		classes = append(classes, newClass(sub.set))
+	}
+	return func(m *matcher, at int) bool {
+		before := m.text[:at]
+		for _, c := range classes {
+			r, size := utf8.DecodeLastRuneInString(before)
+			if size == 0 || !c.has(r) {
+				return n.negated && next(m, at)
+			}
+			before = before[:len(before)-size]
+		}
+		return !n.negated && next(m, at)
 	}
 }
 
@@ -67,10 +89,11 @@ func either(choices ...step) step {
 
 func mark(slot int, next step) step {
 	return func(m *matcher, at int) bool {
+		before := m.spans[slot]
 		if m.spans[slot] = at; next(m, at) {
 			return true
 		}
-		m.spans[slot] = -1 // No group repeats, so it had no earlier value.
+		m.spans[slot] = before
 		return false
 	}
 }
@@ -81,6 +104,8 @@ func (n *node) compileRepeat(next step) step {
 		return newClass(sub.set).lazy(n.min, n.max, next)
 	case sub.op == opSet:
 		return newClass(sub.set).greedy(n.min, n.max, next)
+	case n.max != 1:
+		return n.compileRounds(next)
 	case n.min == 1:
 		return sub.compile(next)
 	case n.lazy:
@@ -88,6 +113,40 @@ func (n *node) compileRepeat(next step) step {
 	default:
 		return either(sub.compile(next), next)
 	}
+}
+
+// compileRounds repeats a group that cannot match nothing, and has no such repeat inside it.
+func (n *node) compileRounds(next step) step {
+	var body step
+	again := func(m *matcher, at, done int) bool {
+		if m.rounds == maxRounds {
+			m.tooDeep, m.late, m.steps = true, true, stepsPerClockCheck
+			return false
+		}
+		m.round, m.rounds = done+1, m.rounds+1
+		matched := body(m, at)
+		m.rounds--
+		return matched
+	}
+	choose := func(m *matcher, at, done int) bool {
+		switch {
+		case !m.spend(1):
+			return false
+		case done < n.min:
+			return again(m, at, done)
+		case n.lazy:
+			return next(m, at) || done < n.max && again(m, at, done)
+		default:
+			return done < n.max && again(m, at, done) || next(m, at)
+		}
+	}
+	body = n.subs[0].compile(func(m *matcher, at int) bool {
+		done := m.round
+		matched := choose(m, at, done)
+		m.round = done
+		return matched
+	})
+	return func(m *matcher, at int) bool { return choose(m, at, 0) }
 }
 
 // compileOnce handles what is never backtracked into.
@@ -118,9 +177,20 @@ func newClass(s set) *class {
 	return c
 }
 
+func (c *class) has(r rune) bool {
+	if r < utf8.RuneSelf {
+		return c.ascii[r]
+	}
+	return c.set.has(r)
+}
+
 // scan passes over at most limit characters of the class.
 func (c *class) scan(text string, at, limit int) (end, count int) {
-	for ; count < limit && at < len(text); count++ {
+	run := text[at:]
+	for run = run[:min(len(run), limit)]; count < len(run) && c.ascii[run[count]]; {
+		count++
+	}
+	for at += count; count < limit && at < len(text); count++ {
 		if c.ascii[text[at]] {
 			at++
 			continue
@@ -147,8 +217,12 @@ func (c *class) greedy(least, most int, next step) step {
 			if next(m, at) {
 				return true
 			}
-			_, size := utf8.DecodeLastRuneInString(m.text[:at])
-			at -= size
+			if at > 0 && m.text[at-1] < utf8.RuneSelf {
+				at--
+			} else {
+				_, size := utf8.DecodeLastRuneInString(m.text[:at])
+				at -= size
+			}
 		}
 		return false
 	}
