@@ -1,13 +1,18 @@
 package structured
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"penstock/component"
+	"penstock/internal/lang/jsontext"
 	"penstock/internal/lang/jsontree"
+	"penstock/internal/lang/pattern"
 	"penstock/processors/internal/content"
 	"penstock/records"
 )
@@ -76,15 +81,13 @@ func (p *flattenJSON) Process(ctx context.Context, s component.Session) error {
 			return "", fmt.Errorf("separator: %w", err)
 		}
 		document, err := p.read(s, f)
-		if p.room = 4 * p.limit; err == nil && p.back {
-			document, err = p.unflatten(document)
-		} else if err == nil {
-			document, err = p.flatten(document)
-		}
 		if err != nil {
 			return "", err
 		}
-		data := p.print(document)
+		data, err := p.convert(document)
+		if err != nil {
+			return "", err
+		}
 		if p.charset != nil {
 			if data, err = p.charset.NewEncoder().Bytes(data); err != nil {
 				return "", fmt.Errorf("character_set: %w", err)
@@ -94,11 +97,31 @@ func (p *flattenJSON) Process(ctx context.Context, s component.Session) error {
 	})
 }
 
+func (p *flattenJSON) convert(document *jsontree.Value) (_ []byte, err error) {
+	if p.room = 4 * p.limit; p.back {
+		document, err = p.unflatten(document)
+	} else {
+		p.out, p.keys = p.scratch(), p.keys[:0]
+		_, err = p.flatten(document.Written())
+		if p.buffer, p.out = p.out, nil; err != nil || !p.pretty {
+			return p.buffer, err
+		}
+		document, err = jsontree.Parse(slices.Clone(p.buffer))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.print(document), nil
+}
+
 type flattener struct {
 	mode, separator string
 	plainKeys       bool
 	// room is what the new keys, or the gaps in new arrays, may still take.
 	room int64
+	out  []byte
+	// keys are those of the objects that are being written, while they have only a few.
+	keys [][]byte
 }
 
 func (fl *flattener) spend(size int) error {
@@ -108,69 +131,115 @@ func (fl *flattener) spend(size int) error {
 	return nil
 }
 
-func (fl *flattener) keeps(v *jsontree.Value) bool {
-	if v.Len() == 0 || v.Kind() == jsontree.Array && fl.mode == "keep_arrays" {
+// keeps reports whether a value stays whole. Like flatten and gather, it takes those of a jsontext.Descent.
+func (fl *flattener) keeps(value []byte) bool {
+	if value[0] != '{' && (value[0] != '[' || fl.mode == "keep_arrays") {
 		return true
 	}
-	primitive := v.Kind() == jsontree.Array && fl.mode == "keep_primitive_arrays"
-	for _, member := range v.Members() {
-		primitive = primitive && !member.Value.IsContainer()
+	primitive := value[0] == '[' && fl.mode == "keep_primitive_arrays"
+	for items := jsontext.Descend(value); items.Next(); {
+		if !primitive || items.Value[0] == '{' || items.Value[0] == '[' {
+			return false
+		}
 	}
-	return primitive
+	return true
 }
 
-func (fl *flattener) flatten(v *jsontree.Value) (_ *jsontree.Value, err error) {
-	if !fl.keeps(v) {
-		flat := jsontree.NewObject()
-		return flat, fl.gather(flat, make([]byte, 0, 128), true, v)
-	}
-	for i := 0; i < v.Len() && err == nil; i++ {
-		v.Members()[i].Value, err = fl.flatten(v.Members()[i].Value)
-	}
-	return v, err
+// flatObject is an object that is being written. Its keys are flattener.keys from first on, or else many.
+type flatObject struct {
+	first int
+	many  map[string]bool
 }
 
-func (fl *flattener) gather(flat *jsontree.Value, prefix []byte, top bool, container *jsontree.Value) error {
-	for i, member := range container.Members() {
-		key, err := fl.extend(prefix, top, container, i)
-		if err == nil && !fl.keeps(member.Value) {
-			err = fl.gather(flat, key, false, member.Value)
+func (fl *flattener) flatten(value []byte) (size int, err error) {
+	switch {
+	case !fl.keeps(value):
+		flat := flatObject{first: len(fl.keys)}
+		fl.out = append(fl.out, '{')
+		size, err = fl.gather(&flat, make([]byte, 0, 128), true, value)
+		fl.out, fl.keys = append(fl.out, '}'), slices.Delete(fl.keys, flat.first, len(fl.keys))
+		return size, err
+	case value[0] != '{' && value[0] != '[':
+		fl.out = append(fl.out, value...)
+		return 0, nil
+	}
+	fl.out = append(fl.out, value[0])
+	items := jsontext.Descend(value)
+	for first := true; err == nil && items.Next(); first = false {
+		if !first {
+			fl.out = append(fl.out, ',')
+		}
+		size, err = fl.flatten(items.Value)
+		items.Pass(size)
+	}
+	fl.out = append(fl.out, value[0]+2)
+	return items.Size(), err
+}
+
+func (fl *flattener) gather(flat *flatObject, prefix []byte, top bool, container []byte) (size int, err error) {
+	items := jsontext.Descend(container)
+	for position := 0; items.Next(); position++ {
+		key, err := fl.extend(prefix, top, items.Key, position)
+		if err == nil && !fl.keeps(items.Value) {
+			size, err = fl.gather(flat, key, false, items.Value)
 		} else if err == nil {
-			err = fl.put(flat, string(key), member.Value)
+			size, err = fl.put(flat, key, items.Value)
 		}
-		if err != nil {
-			return err
+		if items.Pass(size); err != nil {
+			return 0, err
 		}
 	}
-	return nil
+	return items.Size(), nil
 }
 
-func (fl *flattener) put(flat *jsontree.Value, key string, v *jsontree.Value) error {
-	before := flat.Len()
-	v, err := fl.flatten(v)
-	if err != nil {
-		return err
+func (fl *flattener) put(flat *flatObject, key, value []byte) (size int, err error) {
+	if len(fl.keys) > flat.first {
+		fl.out = append(fl.out, ',')
 	}
-	if flat.Put(key, v); flat.Len() == before {
-		return fmt.Errorf("two values would get the key %q; choose another separator", key)
+	start := len(fl.out)
+	fl.out = append(jsontext.AppendQuoted(fl.out, key), ':')
+	if !fl.isNew(flat, fl.out[start:]) {
+		return 0, fmt.Errorf("two values would get the key %q; choose another separator", string(key))
+	} else if err := fl.spend(len(key)); err != nil {
+		return 0, err
 	}
-	return fl.spend(len(key))
+	return fl.flatten(value)
 }
 
-// extend adds a member's key or index to a flat key.
-func (fl *flattener) extend(key []byte, top bool, container *jsontree.Value, position int) ([]byte, error) {
-	name, dotted := container.Members()[position].Key, fl.mode == "dot_notation"
+func (fl *flattener) isNew(flat *flatObject, key []byte) bool {
+	const few = 32
+	keys := fl.keys[flat.first:]
+	if slices.ContainsFunc(keys, func(other []byte) bool { return bytes.Equal(other, key) }) || flat.many[string(key)] {
+		return false
+	}
+	if len(keys) < few {
+		fl.keys = append(fl.keys, key)
+	} else if flat.many == nil {
+		flat.many = map[string]bool{string(key): true}
+	} else {
+		flat.many[string(key)] = true
+	}
+	return true
+}
+
+// extend adds to a flat key a member's own, which has its quotes, or else its position.
+func (fl *flattener) extend(key []byte, top bool, own []byte, position int) ([]byte, error) {
+	var name string
+	if own != nil {
+		name = pattern.View(jsontext.Plain(own))
+	}
+	dotted := fl.mode == "dot_notation"
 	switch reserved := !fl.plainKeys && (strings.Contains(name, fl.separator) || !dotted && strings.ContainsAny(name, "[]")); {
-	case container.Kind() == jsontree.Array && !dotted:
-		return fmt.Appendf(key, "[%d]", position), nil
-	case container.Kind() == jsontree.Array:
-		name = fmt.Sprint(position)
+	case own == nil && !dotted:
+		return append(strconv.AppendInt(append(key, '['), int64(position), 10), ']'), nil
+	case own == nil:
+		name = strconv.Itoa(position)
 	case reserved && dotted:
 		return nil, fmt.Errorf("the key %q holds the separator, which dot_notation cannot express", name)
 	case reserved && strings.Contains(name, `"]`):
 		return nil, fmt.Errorf(`the key %q holds "], so it could not be unflattened; set ignore_reserved_characters`, name)
 	case reserved:
-		return fmt.Appendf(key, `["%s"]`, name), nil
+		return append(append(append(key, `["`...), name...), `"]`...), nil
 	}
 	if !top {
 		key = append(key, fl.separator...)

@@ -32,7 +32,7 @@ func bracketed(key string) (part keyPart, rest string, ok bool) {
 	return keyPart{index: parseIndex(digits)}, rest, opened && closed && parseIndex(digits) >= 0
 }
 
-func (fl *flattener) parts(key string) (parts []keyPart) {
+func (fl *flattener) appendParts(parts []keyPart, key string) []keyPart {
 	if fl.mode == "dot_notation" {
 		for name := range strings.SplitSeq(key, fl.separator) {
 			parts = append(parts, keyPart{name, parseIndex(name)})
@@ -62,11 +62,14 @@ func (fl *flattener) parts(key string) (parts []keyPart) {
 }
 
 func (fl *flattener) unflatten(v *jsontree.Value) (*jsontree.Value, error) {
+	if !v.IsContainer() {
+		return v, nil
+	}
 	top := jsontree.NewArray(nil)
 	for i, member := range v.Members() {
 		inner, err := fl.unflatten(member.Value)
 		if v.Members()[i].Value = inner; err == nil && v.Kind() == jsontree.Object {
-			if err = fl.place(top, fl.parts(member.Key), inner); err != nil {
+			if err = fl.place(top, fl.appendParts(make([]keyPart, 0, 8), member.Key), inner); err != nil {
 				err = fmt.Errorf("the key %.200q %w", member.Key, err)
 			}
 		}

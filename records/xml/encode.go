@@ -128,33 +128,35 @@ func appendReference(out []byte, c byte) []byte {
 	return append(strconv.AppendInt(append(out, "&#"...), int64(c), 10), ';')
 }
 
-// member writes a field, whose value is JSON of type t.
-func (e *encoder) member(name []byte, t *records.Type, value []byte) {
+// member writes a field, whose value is JSON of type t. Values come from a jsontext.Descent, which is to Pass the size.
+func (e *encoder) member(name []byte, t *records.Type, value []byte) (size int) {
 	switch {
 	case value[0] == 'n' && e.omitNulls:
 	case value[0] != '[':
-		e.element(name, t, value)
+		size = e.element(name, t, value)
 	case e.dialect.ItemTag != "":
-		e.list(name, t, value)
+		size = e.list(name, t, value)
 	case e.dialect.ListTag != "":
 		e.open([]byte(e.dialect.ListTag))
-		e.items(name, t, value)
+		size = e.items(name, t, value)
 		e.close([]byte(e.dialect.ListTag))
 	default:
-		e.items(name, t, value)
+		size = e.items(name, t, value)
 	}
+	return size
 }
 
 // list writes an element that holds the items.
-func (e *encoder) list(name []byte, t *records.Type, value []byte) {
+func (e *encoder) list(name []byte, t *records.Type, value []byte) (size int) {
 	e.open(name)
-	e.items([]byte(cmp.Or(e.dialect.ItemTag, innerItem)), t, value)
+	size = e.items([]byte(cmp.Or(e.dialect.ItemTag, innerItem)), t, value)
 	e.close(name)
+	return size
 }
 
 // items repeats an element, after a mark if the type would not tell the list from a null or from one value.
-func (e *encoder) items(name []byte, t *records.Type, list []byte) {
-	item, items := &anything, jsontext.Walk(list)
+func (e *encoder) items(name []byte, t *records.Type, list []byte) (size int) {
+	item, items := &anything, jsontext.Descend(list)
 	if t.Kind == records.List {
 		item = &t.Fields[0].Type
 	}
@@ -167,24 +169,26 @@ func (e *encoder) items(name []byte, t *records.Type, list []byte) {
 		e.line("<?"+listMark+" ", name, "?>")
 	}
 	for items.Next() {
-		e.element(name, item, items.Value)
+		items.Pass(e.element(name, item, items.Value))
 	}
+	return items.Size()
 }
 
-func (e *encoder) element(name []byte, t *records.Type, value []byte) {
+func (e *encoder) element(name []byte, t *records.Type, value []byte) (size int) {
 	switch {
 	case value[0] == 'n':
 		e.line("<", name, "/>")
-		return
+		return 0
 	case value[0] == '[' && (t.Kind == records.List || e.dialect.ItemTag != ""):
-		e.list(name, t, value)
-		return
-	case value[0] == '{' && e.object(name, t, value):
-		return
+		return e.list(name, t, value)
+	case value[0] == '{':
+		if size = e.object(name, t, value); size > 0 {
+			return size
+		}
 	}
 	e.indent()
 	e.out = append(append(append(e.out, '<'), name...), '>')
-	switch text := jsontext.Plain(value); {
+	switch text := jsontext.Plain(jsontext.Cut(value)); {
 	case value[0] == '{':
 		e.out = append(e.out, objectMark...)
 	case value[0] == '"' && t.Kind == records.Mixed && isLiteral(text, true):
@@ -195,24 +199,25 @@ func (e *encoder) element(name []byte, t *records.Type, value []byte) {
 	}
 	e.out = append(append(append(e.out, "</"...), name...), '>')
 	e.endLine()
+	return 0
 }
 
-// object writes nothing, and reports false, if no member would be written.
-func (e *encoder) object(name []byte, t *records.Type, value []byte) bool {
+// object writes nothing, and returns 0, if no member would be written.
+func (e *encoder) object(name []byte, t *records.Type, value []byte) (size int) {
 	start := len(e.out)
 	e.open(name)
-	empty, guess := len(e.out), 0
-	for members := jsontext.Walk(value); members.Next(); guess++ {
+	empty, members := len(e.out), jsontext.Descend(value)
+	for guess := 0; members.Next(); guess++ {
 		key := jsontext.Plain(members.Key)
 		if err := e.checkField(key); err != nil {
 			e.fail(err)
 		}
-		e.member(key, memberType(t.Fields, string(key), guess), members.Value)
+		members.Pass(e.member(key, memberType(t.Fields, string(key), guess), members.Value))
 	}
 	if len(e.out) == empty {
 		e.out, e.depth = e.out[:start], e.depth-1
-		return false
+		return 0
 	}
 	e.close(name)
-	return true
+	return members.Size()
 }

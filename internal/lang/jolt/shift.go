@@ -154,7 +154,7 @@ func (s *shifting) children(n *shift, input value) {
 	}
 	for i := 0; len(n.computed) > 0 && i < input.Len() && s.err == nil; i++ {
 		if r, at := n.find(keyAt(input, i), s.walk); r != nil && (n.inInputOrder || !r.isLiteral()) {
-			s.apply(r.action, at, input.Members()[i].Value, true)
+			s.apply(r.action, at, input.View(i), true)
 		}
 	}
 }
@@ -172,13 +172,13 @@ func (s *shifting) write(steps []step, data value) error {
 	container, key := s.output, "0"
 	for i, st := range steps {
 		next, _ := child(container, key)
-		if wanted := newContainer(st.array); next.Kind() == jsontree.Null {
-			if err := setChild(container, key, wanted); err != nil {
+		if next.Kind() == jsontree.Null {
+			next = newContainer(st.array)
+			if err := setChild(container, key, next); err != nil {
 				return err
 			}
-			next = wanted
-		} else if next.Kind() != wanted.Kind() {
-			return fmt.Errorf("the path needs %s where %s has been written", wanted.Kind(), next.Kind())
+		} else if !next.IsContainer() || st.array != (next.Kind() == jsontree.Array) {
+			return fmt.Errorf("the path needs %s where %s has been written", newContainer(st.array).Kind(), next.Kind())
 		}
 		if container, key = next, keys[i]; st.appends {
 			key = strconv.Itoa(container.Len())

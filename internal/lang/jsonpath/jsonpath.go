@@ -70,7 +70,7 @@ func (p *Path) read(root, current *jsontree.Value) (*jsontree.Value, error) {
 	if !p.relative {
 		current = root
 	}
-	e := evaluation{Path: p, root: root, gather: true}
+	e := evaluation{Path: p, root: root, reading: true}
 	e.matches = e.few[:0]
 	e.walk(0, match{value: current}, true)
 	definite := p.Definite()
@@ -97,8 +97,8 @@ func (p *Path) read(root, current *jsontree.Value) (*jsontree.Value, error) {
 type evaluation struct {
 	*Path
 	root *jsontree.Value
-	// gather makes one object of several names at the end of the path.
-	gather  bool
+	// reading makes one object of several names at the end of the path, and leaves out where matches lie.
+	reading bool
 	matches []match
 	few     [1]match
 	visits  int
@@ -129,14 +129,23 @@ func (e *evaluation) descend(i int, at match) {
 		return
 	}
 	switch s := &e.steps[i]; {
+	case s.kind == byName && at.value.Lacks(s.names[0]):
+		return
 	case s.kind == byFilter:
 		e.keepIf(i, at)
 	case s.kind != byName || hasAll(at.value, s.names):
 		e.apply(i, at, false)
 	}
-	for position, member := range at.value.Members() {
-		e.descend(i, match{member.Value, at.value, position})
+	for position := range at.value.Members() {
+		e.descend(i, e.member(at.value, position))
 	}
+}
+
+func (e *evaluation) member(container *jsontree.Value, position int) match {
+	if e.reading {
+		return match{value: container.View(position)}
+	}
+	return match{container.Members()[position].Value, container, position}
 }
 
 func hasAll(object *jsontree.Value, names []string) bool {
@@ -162,7 +171,7 @@ func (e *evaluation) apply(i int, at match, strict bool) bool {
 	members := v.Members()
 	enter := func(position int) {
 		if 0 <= position && position < len(members) {
-			e.walk(i+1, match{members[position].Value, v, position}, strict)
+			e.walk(i+1, e.member(v, position), strict)
 		}
 	}
 	fromEnd := func(index int) int {
@@ -179,7 +188,7 @@ func (e *evaluation) apply(i int, at match, strict bool) bool {
 	case s.kind == byFilter && v.Kind() == jsontree.Object:
 		e.keepIf(i, at)
 	case s.kind == byName && v.Kind() == jsontree.Object:
-		if len(s.names) > 1 && i == len(e.steps)-1 && e.gather {
+		if len(s.names) > 1 && i == len(e.steps)-1 && e.reading {
 			e.walk(i+1, match{value: choose(v, s.names)}, strict)
 			break
 		}
@@ -201,8 +210,8 @@ func (e *evaluation) apply(i int, at match, strict bool) bool {
 			enter(position)
 		}
 	default:
-		for position, member := range members {
-			e.keepIf(i, match{member.Value, v, position})
+		for position := range members {
+			e.keepIf(i, e.member(v, position))
 		}
 	}
 	return true

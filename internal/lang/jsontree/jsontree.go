@@ -133,22 +133,52 @@ func (v *Value) Members() []Member {
 	return v.members
 }
 
+// open allocates for a few members at a time, so that a small container takes only what it needs.
 func (v *Value) open() {
-	var slab []Value
-	v.members = make([]Member, 0, min(len(v.text)/8, 8))
-	for items := jsontext.Walk(v.text); items.Next(); {
-		if len(slab) == cap(slab) {
-			slab = make([]Value, 0, min(max(len(v.members), 8), 1024))
+	var keys, texts [16][]byte
+	for items, more := jsontext.Walk(v.text), true; more; {
+		count := 0
+		for ; count < len(keys) && more; count++ {
+			if more = items.Next(); !more {
+				break
+			}
+			keys[count], texts[count] = items.Key, items.Value
 		}
-		slab = append(slab, Value{text: items.Value, kind: kindByFirstByte[items.Value[0]]})
-		member := Member{Value: &slab[len(slab)-1]}
-		if items.Key != nil {
-			key := jsontext.Plain(items.Key)
-			member.Key = unsafe.String(unsafe.SliceData(key), len(key))
+		values := make([]Value, count)
+		v.members = slices.Grow(v.members, count)
+		for i := range values {
+			values[i].text, values[i].kind = texts[i], kindByFirstByte[texts[i][0]]
+			member := Member{Value: &values[i]}
+			if keys[i] != nil {
+				key := jsontext.Plain(keys[i])
+				member.Key = unsafe.String(unsafe.SliceData(key), len(key))
+			}
+			v.members = append(v.members, member)
 		}
-		v.members = append(v.members, member)
 	}
 	v.text = nil
+}
+
+// View returns a member's value for reading only. What is taken apart of it is not kept in a large container.
+func (v *Value) View(position int) *Value {
+	value := v.Members()[position].Value
+	if len(v.members) > 64 && value.IsContainer() && value.text != nil {
+		return value.Clone()
+	}
+	return value
+}
+
+// Lacks is a quick test that no object in v, at any depth, has a key. If it reports false, one may.
+func (v *Value) Lacks(key string) bool {
+	return v != nil && v.text != nil && !bytes.Contains(v.text, []byte(key)) && bytes.IndexByte(v.text, '\\') < 0
+}
+
+// Written returns v as JSON, with the white space that it had unless it has been taken apart.
+func (v *Value) Written() []byte {
+	if v != nil && v.text != nil {
+		return v.text
+	}
+	return v.Append(nil)
 }
 
 // Len returns the number of members.
@@ -195,6 +225,9 @@ func (v *Value) Put(key string, value *Value) {
 	}
 	if v.index != nil {
 		v.index[key] = len(v.members)
+	}
+	if v.members == nil {
+		v.members = make([]Member, 0, 4)
 	}
 	v.members = append(v.members, Member{key, value})
 }

@@ -176,8 +176,8 @@ func observe(t *records.Type, kind records.Kind) {
 	}
 }
 
-// observeJSON widens t, in place, to hold value.
-func (b *tidier) observeJSON(t *records.Type, value []byte) {
+// observeJSON widens t, in place, to hold a value of a jsontext.Descent, and returns what that is to Pass.
+func (b *tidier) observeJSON(t *records.Type, value []byte) (size int) {
 	switch value[0] {
 	case 'n':
 	case '"':
@@ -186,29 +186,33 @@ func (b *tidier) observeJSON(t *records.Type, value []byte) {
 		observe(t, records.Bool)
 	case '[':
 		if observe(t, records.List); t.Kind != records.List {
-			return
+			return 0
 		}
 		if t.Fields == nil {
 			t.Fields = make([]records.Field, 1)
 		}
-		for items := jsontext.Walk(value); items.Next(); {
-			b.observeJSON(&t.Fields[0].Type, items.Value)
+		items := jsontext.Descend(value)
+		for items.Next() {
+			items.Pass(b.observeJSON(&t.Fields[0].Type, items.Value))
 		}
+		return items.Size()
 	case '{':
 		observe(t, records.Struct)
-		at := -1
-		for items := jsontext.Walk(value); t.Kind == records.Struct && items.Next(); {
+		at, items := -1, jsontext.Descend(value)
+		for t.Kind == records.Struct && items.Next() {
 			name := jsontext.Plain(items.Key)
 			if at = records.FieldIndex(t.Fields, string(name), at+1); at < 0 {
 				at, t.Fields = len(t.Fields), append(t.Fields, records.Field{Name: string(name)})
 			}
-			if b.observeJSON(&t.Fields[at].Type, items.Value); len(t.Fields) > records.MaxMembers {
+			if items.Pass(b.observeJSON(&t.Fields[at].Type, items.Value)); len(t.Fields) > records.MaxMembers {
 				*t = records.Type{Kind: records.Mixed, Nested: true}
 			}
 		}
+		return items.Size()
 	default:
 		observeNumber(t, value)
 	}
+	return 0
 }
 
 // numeral is the parts of a valid number.

@@ -21,61 +21,68 @@ func mismatch(t *records.Type, value []byte) error {
 
 // AppendJSON adds a JSON value to a builder of type t.
 func AppendJSON(builder array.Builder, t *records.Type, times *records.Times, value []byte) error {
+	_, err := appendJSON(builder, t, times, value)
+	return err
+}
+
+// appendJSON takes a value of a jsontext.Descent, and returns what that is to Pass.
+func appendJSON(builder array.Builder, t *records.Type, times *records.Times, value []byte) (size int, err error) {
 	if value[0] == 'n' {
 		builder.AppendNull()
-		return nil
+		return 0, nil
 	}
 	switch b := builder.(type) {
+	case *array.ListBuilder:
+		if value[0] != '[' {
+			return 0, mismatch(t, jsontext.Cut(value))
+		}
+		b.Append(true)
+		items := jsontext.Descend(value)
+		for err == nil && items.Next() {
+			size, err = appendJSON(b.ValueBuilder(), &t.Fields[0].Type, times, items.Value)
+			items.Pass(size)
+		}
+		return items.Size(), err
+	case *array.StructBuilder:
+		return appendObject(b, t, times, value)
 	case *array.StringBuilder:
-		if t.IsJSON() {
+		if value = jsontext.Cut(value); t.IsJSON() {
 			b.BinaryBuilder.Append(value)
 		} else {
 			b.BinaryBuilder.Append(jsontext.Plain(value))
 		}
-	case *array.ListBuilder:
-		if value[0] != '[' {
-			return mismatch(t, value)
-		}
-		b.Append(true)
-		for items := jsontext.Walk(value); items.Next(); {
-			if err := AppendJSON(b.ValueBuilder(), &t.Fields[0].Type, times, items.Value); err != nil {
-				return err
-			}
-		}
-	case *array.StructBuilder:
-		return appendObject(b, t, times, value)
-	default:
-		return appendScalar(builder, t, times, jsontext.Plain(value))
+		return len(value), nil
 	}
-	return nil
+	return 0, appendScalar(builder, t, times, jsontext.Plain(jsontext.Cut(value)))
 }
 
-func appendObject(b *array.StructBuilder, t *records.Type, times *records.Times, value []byte) error {
+func appendObject(b *array.StructBuilder, t *records.Type, times *records.Times, value []byte) (size int, err error) {
 	if value[0] != '{' {
-		return mismatch(t, value)
+		return 0, mismatch(t, jsontext.Cut(value))
 	}
 	b.Append(true)
 	if err := checkSize(b.Len() * len(t.Fields)); err != nil {
-		return err
+		return 0, err
 	}
-	at := -1
-	for items := jsontext.Walk(value); items.Next(); {
+	at, items := -1, jsontext.Descend(value)
+	for items.Next() {
 		if at = records.FieldIndex(t.Fields, view(jsontext.Plain(items.Key)), at+1); at < 0 {
-			return mismatch(t, value)
+			return 0, mismatch(t, jsontext.Cut(value))
 		}
 		if b.FieldBuilder(at).Len() == b.Len() {
-			return fmt.Errorf("an object has the key %s twice; remove or rename one", items.Key)
+			return 0, fmt.Errorf("an object has the key %s twice; remove or rename one", items.Key)
 		}
-		if err := AppendJSON(b.FieldBuilder(at), &t.Fields[at].Type, times, items.Value); err != nil {
-			return err
+		if size, err = appendJSON(b.FieldBuilder(at), &t.Fields[at].Type, times, items.Value); err != nil {
+			return 0, err
 		}
+		items.Pass(size)
 	}
 	for i := range t.Fields {
 		if member := b.FieldBuilder(i); member.Len() < b.Len() {
 			member.AppendNull()
 		}
 	}
-	return nil
+	return items.Size(), nil
 }
 
 // appendScalar adds plain text to a builder of type t. It never rounds.
