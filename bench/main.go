@@ -15,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"penstock/bench/wide"
 )
 
 func main() {
@@ -67,7 +69,7 @@ func runAll(duckdb, benthos string, runs int, only []string) error {
 			fmt.Printf(layout, j.name, fmt.Sprint(j.rows), ours.time(), ours.memory(), p.name, p.time(), p.memory(), ratio)
 		}
 	}
-	return nil
+	return wide.Run(wide.Setup{Root: root, Dir: dir, Penstock: b.penstock, DuckDB: duckdb}, only)
 }
 
 // bench is what every job works with. Dir is a scratch directory on a real disk.
