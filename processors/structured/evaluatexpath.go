@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/antchfx/xmlquery"
 	"github.com/antchfx/xpath"
 
 	"penstock/component"
@@ -24,7 +23,7 @@ var EvaluateXPath = &component.Spec{
 		"As a node set, an element is copied as it was written and gains the namespaces that it inherits; any other node gives its text.", xmlNote,
 	},
 	Properties: []component.Property{
-		{Key: "paths", Kind: component.Text, Map: true, Required: true, Check: compiles(xpath.Compile), Help: "Names and their paths."},
+		{Key: "paths", Kind: component.Text, Map: true, Required: true, Check: compiles(compileXPath), Help: "Names and their paths."},
 		pathDestination,
 		{
 			Key: "return_type", Kind: component.Choice, Default: "auto_detect", Choices: []string{"auto_detect", "nodeset", "string"},
@@ -39,7 +38,7 @@ var EvaluateXPath = &component.Spec{
 	},
 	NewProcessor: func(config *component.Config) (_ component.Processor, err error) {
 		p := &evaluateXPath{documents: documents{limit: config.Size(sizeProperty.Key)}}
-		p.paths, err = configuredPaths(config, xpath.Compile)
+		p.paths, err = configuredPaths(config, compileXPath)
 		p.nodes = config.Text("return_type") == "nodeset" || config.Text("return_type") == "auto_detect" && p.toContent
 		return p, err
 	},
@@ -47,7 +46,7 @@ var EvaluateXPath = &component.Spec{
 
 type evaluateXPath struct {
 	documents
-	paths[*xpath.Expr]
+	paths[*xmlPath]
 	nodes bool
 	tree  xmlTree
 }
@@ -61,51 +60,33 @@ func (p *evaluateXPath) Process(ctx context.Context, s component.Session) error 
 		if err := p.tree.parse(data, p.nodes); err != nil {
 			return "", err
 		}
-		return p.apply(s, f, func(path *xpath.Expr) ([]byte, outcome, error) { return p.evaluate(&p.tree, path) })
+		return p.apply(s, f, func(path *xmlPath) ([]byte, outcome, error) { return p.evaluate(&p.tree, path) })
 	})
 }
 
-func (p *evaluateXPath) evaluate(tree *xmlTree, path *xpath.Expr) (result []byte, _ outcome, err error) {
+func (p *evaluateXPath) evaluate(tree *xmlTree, path *xmlPath) (result []byte, _ outcome, err error) {
 	// The library panics at an argument of the wrong type.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%s: %v", path, cause)
 		}
 	}()
-	switch v := path.Evaluate(navigator{xmlquery.CreateXPathNavigator(tree.root)}).(type) {
+	switch v := path.compiled.Evaluate(&navigator{tree: tree}).(type) {
 	case float64:
 		return strconv.AppendFloat(nil, v, 'f', -1, 64), found, nil
 	case *xpath.NodeIterator:
 		if !v.MoveNext() {
 			return nil, map[bool]outcome{true: missed}[p.nodes], nil
 		}
-		first := v.Current().Copy().(navigator)
+		first := v.Current().Copy().(*navigator)
 		if p.nodes && v.MoveNext() {
 			return nil, found, fmt.Errorf("%s chooses more than one node; choose one, as in (%[1]s)[1], or use SplitXml", path)
 		}
 		if p.nodes && first.NodeType() <= xpath.ElementNode {
-			return tree.standalone(first.Current()), found, nil
+			return tree.standalone(first.at), found, nil
 		}
 		return []byte(first.Value()), found, nil
 	default:
 		return fmt.Append(nil, v), found, nil
 	}
-}
-
-// navigator gives the document its text, which the library leaves empty.
-type navigator struct{ *xmlquery.NodeNavigator }
-
-func (n navigator) Value() string {
-	if n.NodeType() == xpath.RootNode {
-		return n.Current().InnerText()
-	}
-	return n.NodeNavigator.Value()
-}
-
-func (n navigator) Copy() xpath.NodeNavigator {
-	return navigator{n.NodeNavigator.Copy().(*xmlquery.NodeNavigator)}
-}
-
-func (n navigator) MoveTo(other xpath.NodeNavigator) bool {
-	return n.NodeNavigator.MoveTo(other.(navigator).NodeNavigator)
 }

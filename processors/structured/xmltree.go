@@ -1,122 +1,121 @@
 package structured
 
 import (
+	"bytes"
 	"errors"
 	"io"
-	"unsafe"
 
-	"github.com/antchfx/xmlquery"
+	"github.com/antchfx/xpath"
 
 	"penstock/internal/lang/xmltext"
 )
 
+// maxTree keeps offsets within 32 bits, whatever the character set.
+const maxTree = 512 << 20
+
 // xmlTree holds one document at a time, and reuses the memory of a small one.
 type xmlTree struct {
-	root *xmlquery.Node
-	// written and places are kept only if they were asked for.
+	// nodes are in the order of the document, with an element's attributes right after it. The root is 0, which no link but parent names.
+	nodes []xmlNode
+	// text is all the character data in order, so that an element's is one span. Labels has names, and the values of attributes
+	// and comments. Neither is reused, since the library may keep a string as the key of a cache.
+	text, labels []byte
+	// written is kept only if it was asked for.
 	written []byte
-	places  map[*xmlquery.Node]place
-
 	scanner xmltext.Scanner
-	nodes   []xmlquery.Node
-	// text is the bytes of the nodes' strings. It is not reused, since the library may keep one as the key of a cache.
-	text []byte
-	open []place
 }
 
-type place struct {
-	own, inherited *scope
-	start, end     int
+type span struct{ start, end int32 }
+
+type xmlNode struct {
+	namespaces                    *scope
+	name, value, written          span
+	parent, child, previous, next int32
+	kind                          uint8
 }
 
-func (t *xmlTree) parse(data []byte, withPlaces bool) error {
-	if cap(t.written) > 1<<20 || len(t.places) > 1<<10 {
-		*t = xmlTree{}
+func (n *xmlNode) is(kind xpath.NodeType) bool { return xpath.NodeType(n.kind) == kind }
+
+func (t *xmlTree) parse(data []byte, keepWritten bool) error {
+	if len(data) > maxTree {
+		return errors.New("XPath takes a document of at most 512 MB; use SplitXml first")
 	}
-	if clear(t.places); t.places == nil {
-		t.places = map[*xmlquery.Node]place{}
+	if expected := bytes.Count(data, []byte("<")) + bytes.Count(data, []byte("=")) + 1; cap(t.nodes) < expected || cap(t.nodes) > 1<<14 {
+		t.nodes, t.written = make([]xmlNode, 0, expected), nil
 	}
-	t.written, t.nodes, t.text, t.open = t.written[:0], t.nodes[:0], make([]byte, 0, len(data)), append(t.open[:0], place{})
-	t.root = t.node(xmlquery.DocumentNode, "")
+	t.nodes, t.written = append(t.nodes[:0], xmlNode{kind: uint8(xpath.RootNode)}), t.written[:0]
+	t.text, t.labels = make([]byte, 0, len(data)/2), make([]byte, 0, len(data)/2)
 	x := &t.scanner
 	err := x.ResetBytes(data, nil)
-	for parent := t.root; err == nil; {
+	for parent, last := int32(0), int32(0); err == nil; {
 		var kind xmltext.Kind
-		if kind, err = x.Next(); err == nil && withPlaces {
+		written := int32(len(t.written))
+		if kind, err = x.Next(); err == nil && keepWritten {
 			t.written = append(t.written, x.Raw()...)
 		}
-		switch start, inner := len(t.text), t.open[len(t.open)-1]; kind {
+		switch here := int32(len(t.text)); kind {
 		case xmltext.Start:
-			own := inner.own.enter(x)
-			node := t.element(own)
-			xmlquery.AddChild(parent, node)
-			parent, t.open = node, append(t.open, place{own: own, inherited: inner.own, start: len(t.written) - len(x.Raw())})
+			element := xmlNode{namespaces: t.nodes[parent].namespaces.enter(x), name: t.label(x.Name()), value: span{start: here}, written: span{start: written}}
+			parent, last = t.add(xpath.ElementNode, element, parent, last), 0
+			t.addAttributes(parent)
 		case xmltext.End:
-			if inner.end = len(t.written); withPlaces {
-				t.places[parent] = inner
-			}
-			parent, t.open = parent.Parent, t.open[:len(t.open)-1]
+			element := &t.nodes[parent]
+			element.value.end, element.written.end = here, int32(len(t.written))
+			parent, last = element.parent, parent
 		case xmltext.Text, xmltext.CData:
-			t.text = x.AppendText(t.text)
-			if last := parent.LastChild; last != nil && last.Type == xmlquery.TextNode {
-				last.Data = t.from(start - len(last.Data))
-			} else if parent != t.root {
-				xmlquery.AddChild(parent, t.node(xmlquery.TextNode, t.from(start)))
+			if parent == 0 {
+				continue
+			} else if !t.nodes[last].is(xpath.TextNode) {
+				last = t.add(xpath.TextNode, xmlNode{value: span{start: here}}, parent, last)
 			}
-		case xmltext.Comment:
 			t.text = x.AppendText(t.text)
-			xmlquery.AddChild(parent, t.node(xmlquery.CommentNode, t.from(start)))
+			t.nodes[last].value.end = int32(len(t.text))
+		case xmltext.Comment:
+			start := int32(len(t.labels))
+			t.labels = x.AppendText(t.labels)
+			last = t.add(xpath.CommentNode, xmlNode{value: span{start, int32(len(t.labels))}}, parent, last)
 		}
 	}
-	if errors.Is(err, io.EOF) {
+	if t.nodes[0].value.end = int32(len(t.text)); errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-func (t *xmlTree) from(start int) string {
-	return unsafe.String(unsafe.SliceData(t.text[start:]), len(t.text)-start)
+func (t *xmlTree) label(text []byte) span {
+	t.labels = append(t.labels, text...)
+	return span{int32(len(t.labels) - len(text)), int32(len(t.labels))}
 }
 
-func (t *xmlTree) keep(text []byte) string {
-	t.text = append(t.text, text...)
-	return t.from(len(t.text) - len(text))
-}
-
-func (t *xmlTree) node(kind xmlquery.NodeType, data string) *xmlquery.Node {
-	if len(t.nodes) == cap(t.nodes) {
-		t.nodes = make([]xmlquery.Node, 0, min(2*len(t.nodes)+32, 4096))
+func (t *xmlTree) add(kind xpath.NodeType, n xmlNode, parent, previous int32) int32 {
+	at := int32(len(t.nodes))
+	n.kind, n.parent, n.previous = uint8(kind), parent, previous
+	if t.nodes = append(t.nodes, n); previous == 0 {
+		t.nodes[parent].child = at
+	} else {
+		t.nodes[previous].next = at
 	}
-	t.nodes = append(t.nodes, xmlquery.Node{Type: kind, Data: data})
-	return &t.nodes[len(t.nodes)-1]
+	return at
 }
 
-func (t *xmlTree) element(namespaces *scope) *xmlquery.Node {
-	prefix, local := xmltext.Split(t.scanner.Name())
-	node := t.node(xmlquery.ElementNode, t.keep(local))
-	node.Prefix = t.keep(prefix)
-	node.NamespaceURI = namespaces.resolve(node.Prefix)
+func (t *xmlTree) addAttributes(element int32) {
 	for _, a := range t.scanner.Attrs {
-		if a.Declares() {
-			continue
+		if !a.Declares() {
+			name := t.label(a.Name)
+			t.labels = a.AppendValue(t.labels)
+			t.nodes = append(t.nodes, xmlNode{
+				kind: uint8(xpath.AttributeNode), parent: element, namespaces: t.nodes[element].namespaces, name: name, value: span{name.end, int32(len(t.labels))},
+			})
 		}
-		var attribute xmlquery.Attr
-		prefix, local = xmltext.Split(a.Name)
-		if attribute.Name.Space, attribute.Name.Local = t.keep(prefix), t.keep(local); prefix != nil {
-			attribute.NamespaceURI = namespaces.resolve(attribute.Name.Space)
-		}
-		start := len(t.text)
-		t.text = a.AppendValue(t.text)
-		attribute.Value = t.from(start)
-		node.Attr = append(node.Attr, attribute)
 	}
-	return node
 }
 
-func (t *xmlTree) standalone(node *xmlquery.Node) []byte {
-	if node == t.root {
-		node = node.SelectElement("*")
+func (t *xmlTree) standalone(at int32) []byte {
+	if at == 0 {
+		for at = t.nodes[0].child; !t.nodes[at].is(xpath.ElementNode); {
+			at = t.nodes[at].next
+		}
 	}
-	at := t.places[node]
-	return appendStandalone(nil, t.written[at.start:at.end], at.own, at.inherited)
+	n := &t.nodes[at]
+	return appendStandalone(nil, t.written[n.written.start:n.written.end], n.namespaces, t.nodes[n.parent].namespaces)
 }
