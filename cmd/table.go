@@ -19,6 +19,10 @@ import (
 func appendVisible(out, text []byte, keep string) []byte {
 	const joiners = "\u200c\u200d" // some scripts and emoji need them
 	for len(text) > 0 {
+		if c := text[0]; ' ' <= c && c <= '~' {
+			out, text = append(out, c), text[1:]
+			continue
+		}
 		r, size := utf8.DecodeRune(text)
 		if (r != utf8.RuneError || size > 1) && (unicode.IsGraphic(r) || strings.ContainsRune(keep+joiners, r)) {
 			out = append(out, text[:size]...)
@@ -117,6 +121,14 @@ func (cellWriter) Encoder(batch records.Batch) records.Encoder {
 // widestColumn keeps one long value from spreading all the rows. It is still printed whole.
 const widestColumn = 60
 
+// widthOf takes visible text, in which ASCII has no control characters.
+func widthOf(cell string) int {
+	if strings.ContainsFunc(cell, func(c rune) bool { return c >= utf8.RuneSelf }) {
+		return uniseg.StringWidth(cell)
+	}
+	return len(cell)
+}
+
 // printTable aligns the output of cellWriter, reading it twice.
 func printTable(out io.Writer, result *io.SectionReader) error {
 	sides, err := bufio.NewReader(result).ReadString('\n')
@@ -131,7 +143,7 @@ func printTable(out io.Writer, result *io.SectionReader) error {
 	}
 	if err := eachRow(func(cells []string) error {
 		for i, cell := range cells {
-			widths[i] = max(widths[i], min(uniseg.StringWidth(cell), widestColumn))
+			widths[i] = max(widths[i], min(widthOf(cell), widestColumn))
 		}
 		return nil
 	}); err != nil {
@@ -140,7 +152,7 @@ func printTable(out io.Writer, result *io.SectionReader) error {
 	buffered, rows := bufio.NewWriter(out), int64(-1)
 	printRow := func(cells []string) error {
 		for i, cell := range cells {
-			if padding := strings.Repeat(" ", max(0, widths[i]-uniseg.StringWidth(cell))); sides[i] == '>' {
+			if padding := strings.Repeat(" ", max(0, widths[i]-widthOf(cell))); sides[i] == '>' {
 				cells[i] = padding + cell
 			} else if i < len(cells)-1 {
 				cells[i] = cell + padding

@@ -172,12 +172,14 @@ func (l *logAttribute) handle(s component.Session, f *component.FlowFile) error 
 }
 
 func (l *logAttribute) fields(s component.Session, f *component.FlowFile) (fields []slog.Attr, err error) {
-	for _, a := range f.Attributes.All() {
+	all := f.Attributes.All()
+	fields = make([]slog.Attr, 0, len(all)+3)
+	for _, a := range all {
 		if selected, err := l.selects(a.Name); err != nil {
 			return nil, err
 		} else if selected {
 			// Grouped, so that an attribute called level or msg cannot pass for the log's own.
-			fields = append(fields, slog.Group("attr", slog.String(a.Name, a.Value)))
+			fields = append(fields, slog.GroupAttrs("attr", slog.String(a.Name, a.Value)))
 		}
 	}
 	if l.properties {

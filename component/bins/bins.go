@@ -143,7 +143,11 @@ func (set *Set[T]) CompleteIfFull(ctx context.Context, s component.Session, b *B
 // Complete closes a bin and merges it, or fails it if fragments are missing.
 func (set *Set[T]) Complete(ctx context.Context, s component.Session, b *Bin[T], reason Reason) error {
 	delete(set.byKey, b.key)
-	set.open = slices.DeleteFunc(set.open, func(other *Bin[T]) bool { return other == b })
+	if at := slices.Index(set.open, b); at == 0 {
+		set.open[0], set.open = nil, set.open[1:]
+	} else if at > 0 {
+		set.open = slices.Delete(set.open, at, at+1)
+	}
 	if set.Defragment && b.Files != b.expected {
 		return b.Fail(s, fmt.Errorf("only %d of %d fragments had come when %s", b.Files, b.expected, reason.Text))
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,8 +17,14 @@ import (
 	"penstock/internal/lang/suggest"
 )
 
-// rule returns the fault of a value, or "". It may remember the values of one FlowFile. An error fails all of that.
-type rule func(value string) (fault string, err error)
+// rule returns the fault of a value, or "". An error fails the whole FlowFile.
+type rule func(value string, earlier *memory) (fault string, err error)
+
+// memory is what a rule knows of the earlier values of its column in one FlowFile.
+type memory struct {
+	first string
+	seen  map[[16]byte]struct{}
+}
 
 // maker makes a rule of its arguments, of which there are so many, or one or more if that is -1.
 type maker struct {
@@ -29,7 +34,7 @@ type maker struct {
 
 // must makes a rule of a test.
 func must(be string, holds func(string) bool) rule {
-	return func(value string) (string, error) {
+	return func(value string, _ *memory) (string, error) {
 		if holds(value) {
 			return "", nil
 		}
@@ -62,15 +67,18 @@ func between[T cmp.Ordered](arguments int, be string, parse, measure func(string
 	}}
 }
 
-var (
-	decimal  = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
-	booleans = []string{"true", "false", "t", "f", "y", "n", "1", "0"}
-)
+var booleans = []string{"true", "false", "t", "f", "y", "n", "1", "0"}
+
+// isDecimal leaves out what else ParseFloat takes, such as Inf, 0x1p2 and 1_000.
+func isDecimal(text string) bool {
+	_, err := strconv.ParseFloat(text, 64)
+	return !errors.Is(err, strconv.ErrSyntax) && !strings.ContainsFunc(text, func(c rune) bool { return c > '9' && c != 'e' && c != 'E' })
+}
 
 func long(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) }
 
 func double(text string) (float64, error) {
-	if !decimal.MatchString(text) {
+	if !isDecimal(text) {
 		return 0, strconv.ErrSyntax
 	}
 	return strconv.ParseFloat(text, 64)
@@ -98,7 +106,7 @@ var makers = map[string]maker{
 	"ParseInt":          plain("a whole number within 32 bits", parses(func(text string) (int64, error) { return strconv.ParseInt(text, 10, 32) })),
 	"ParseLong":         plain("a whole number within 64 bits", parses(long)),
 	"ParseDouble":       plain("a number", parses(double)),
-	"ParseBigDecimal":   plain("a number", decimal.MatchString),
+	"ParseBigDecimal":   plain("a number", isDecimal),
 	"ParseBool":         plain("one of "+strings.Join(booleans, ", "), func(value string) bool { return slices.Contains(booleans, strings.ToLower(value)) }),
 	"ParseChar":         plain("one character", func(value string) bool { return utf8.RuneCountInString(value) == 1 }),
 	"LMinMax":           between(2, "a whole number from %s", long, long),
@@ -122,7 +130,7 @@ func newDate(arguments []string) (rule, error) {
 
 func newRegexp(arguments []string) (rule, error) {
 	form, err := pattern.Compile(arguments[0])
-	return func(value string) (string, error) {
+	return func(value string, _ *memory) (string, error) {
 		if matched, err := form.Matches(value); matched || err != nil {
 			return "", err
 		}
@@ -131,21 +139,24 @@ func newRegexp(arguments []string) (rule, error) {
 }
 
 func newEquals([]string) (rule, error) {
-	var first string
-	return must("the same as the first value", func(value string) bool {
-		if first == "" {
-			first = strings.Clone(value)
+	return func(value string, earlier *memory) (string, error) {
+		if earlier.first == "" {
+			earlier.first = strings.Clone(value)
+		} else if value != earlier.first {
+			return fmt.Sprintf("%.80q is not the same as the first value", value), nil
 		}
-		return value == first
-	}), nil
+		return "", nil
+	}, nil
 }
 
 const maxUnique = 4_000_000
 
 func newUnique([]string) (rule, error) {
-	seen := map[[16]byte]struct{}{}
-	return func(value string) (string, error) {
-		sum := sha256.Sum256([]byte(value))
+	return func(value string, earlier *memory) (string, error) {
+		if earlier.seen == nil {
+			earlier.seen = map[[16]byte]struct{}{}
+		}
+		sum, seen := sha256.Sum256([]byte(value)), earlier.seen
 		if _, repeated := seen[[16]byte(sum[:])]; repeated {
 			return fmt.Sprintf("%.80q is in an earlier row too", value), nil
 		} else if len(seen) == maxUnique {
@@ -200,9 +211,9 @@ func parseRule(call string, optional bool) (rule, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", names[at], err)
 	}
-	return func(value string) (string, error) {
+	return func(value string, earlier *memory) (string, error) {
 		if value != "" {
-			return check(value)
+			return check(value, earlier)
 		} else if optional || names[at] == "Null" {
 			return "", nil
 		}

@@ -116,7 +116,7 @@ func TestValidateCsv(t *testing.T) {
 func TestRules(t *testing.T) {
 	// Of each list of values, only the last breaks the rule.
 	for schema, values := range map[string]string{
-		"NotNull": "a|", "optional(ParseInt())": "|-7|2147483648", "ParseLong": "2147483648|1.0", "ParseDouble": ".5|1e3|0x1", "ParseBigDecimal": "1e999|1,5",
+		"NotNull": "a|", "optional(ParseInt())": "|-7|2147483648", "ParseLong": "2147483648|1.0", "ParseDouble": ".5|1e3|0x1", "ParseBigDecimal": "1e999|+1.|1,5", "Optional(ParseDouble)": "-1E-2|Inf",
 		"ParseChar": "é|ab", `ParseDate("dd/MM/yyyy")`: "29/02/2024|29/02/2023", "LMinMax(-1, 5)": "-1|5|6", "DMinMax(0, 0.5)": "0.5|0.51",
 		"Strlen(2)": "éa|a", "StrMinMax(1, 2)": "a|abc", `StrRegEx("\d{1,2}(\)|,)")`: "12)|1,|123,", `IsIncludedIn("a,b", c)`: "a,b|c|a",
 		`RequireSubStr("a", "b")`: "xb|x", `ForbidSubStr("\"")`: `x|x"`, "Equals": "a|a|b", "Unique": "a|b|a",
@@ -125,9 +125,9 @@ func TestRules(t *testing.T) {
 		if err != nil || len(rules) != 1 {
 			t.Fatalf("%s: %v", schema, err)
 		}
-		list := strings.Split(values, "|")
+		list, earlier := strings.Split(values, "|"), &memory{}
 		for i, value := range list {
-			if fault, err := rules[0](value); err != nil || (fault != "") != (i == len(list)-1) {
+			if fault, err := rules[0](value, earlier); err != nil || (fault != "") != (i == len(list)-1) {
 				t.Errorf("%s on %q: %q, %v", schema, value, fault, err)
 			}
 		}
@@ -147,7 +147,7 @@ func FuzzRules(f *testing.F) {
 	f.Fuzz(func(t *testing.T, schema string) {
 		rules, err := parseRules(schema)
 		for i := 0; err == nil && i < len(rules); i++ {
-			if _, err := rules[i]("1"); err != nil {
+			if _, err := rules[i]("1", &memory{}); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -81,6 +81,9 @@ type validateCsv struct {
 	in      *recordio.Input
 	columns int
 	numbers records.RowNumbers
+	// rules are those of the schema that was last parsed.
+	rules  []rule
+	parsed string
 }
 
 func (p *validateCsv) prepare(columns int) error {
@@ -105,7 +108,7 @@ func (p *validateCsv) Process(ctx context.Context, s component.Session) error {
 type csvCheck struct {
 	*validateCsv
 	session component.Session
-	rules   []rule
+	earlier []memory
 	head    string
 	total   int
 	good    lines
@@ -118,12 +121,15 @@ func (p *validateCsv) check(ctx context.Context, s component.Session, f *compone
 	defer c.bad.discard()
 	if p.schema != nil {
 		schema, err := p.schema.Render(f)
-		if err == nil {
-			c.rules, err = parseRules(schema)
+		if err == nil && (p.rules == nil || schema != p.parsed) {
+			p.rules, err = parseRules(schema)
+			p.parsed = schema
 		}
 		if err != nil {
+			p.rules = nil
 			return fmt.Errorf("schema: %w", err)
 		}
+		c.earlier = make([]memory, len(p.rules))
 	}
 	if err := p.prepare(len(c.rules)); err != nil {
 		return err
@@ -167,7 +173,7 @@ func (c *csvCheck) judge(v *records.Visit, batch records.Batch, i, row int) erro
 		bad.Reason = fmt.Sprintf("the row has %d fields, and the schema has %d rules", len(batch.Columns), len(c.rules))
 	}
 	for column := 0; fits && column < len(c.rules) && (bad.Reason == "" || c.allFaults); column++ {
-		fault, err := c.rules[column](batch.Columns[column].(*array.String).Value(i))
+		fault, err := c.rules[column](batch.Columns[column].(*array.String).Value(i), &c.earlier[column])
 		switch name := batch.Schema.Fields[column].Name; {
 		case err != nil:
 			return fmt.Errorf("column %s: %w", name, err)

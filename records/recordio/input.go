@@ -2,6 +2,7 @@
 package recordio
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -63,11 +64,23 @@ func (in *Input) Given(f *component.FlowFile) (*records.Schema, error) {
 func (in *Input) Source(s component.Session, f *component.FlowFile) (records.Source, error) {
 	given, err := in.Given(f)
 	content := f.Content
-	return records.Source{
-		Open: func() (io.ReadCloser, error) { return s.Open(content) }, Carried: given,
-		Counted: func(omitted records.Omitted) { in.note(s, f, omitted) },
-	}, err
+	open := func() (io.ReadCloser, error) { return s.Open(content) }
+	// Opening a file for each scan costs more than scanning a few records.
+	if content.Size <= tinyContent && err == nil {
+		if data, unreadable := s.Bytes(content); unreadable == nil {
+			data = bytes.Clone(data)
+			open = func() (io.ReadCloser, error) { return inMemory{bytes.NewReader(data)}, nil }
+		}
+	}
+	return records.Source{Open: open, Carried: given, Counted: func(omitted records.Omitted) { in.note(s, f, omitted) }}, err
 }
+
+const tinyContent = 16 << 10
+
+// inMemory is an io.ReaderAt, as what a session opens is.
+type inMemory struct{ *bytes.Reader }
+
+func (inMemory) Close() error { return nil }
 
 // ReadSmall gives add the whole of f's content. It returns records.ErrLarge for one that needs a scan.
 func (in *Input) ReadSmall(s component.Session, f *component.FlowFile, add func([]byte, *records.Schema) (records.Part, error)) (records.Part, error) {

@@ -70,10 +70,11 @@ func toDate(v Value, p *javatime.Pattern, zone *time.Location) (Value, error) {
 
 func format(v Value, p *javatime.Pattern, zone *time.Location) (Value, error) {
 	t, ok := v.Time()
-	if n, isNumber := v.number(); !ok && isNumber {
-		var micros int64
-		micros, ok = n.at(max(n.scale, 3))
-		t, ok = time.UnixMicro(micros), ok && n.scale <= 3
+	if !ok {
+		if n, isNumber := v.number(); isNumber {
+			micros, fits := n.at(max(n.scale, 3))
+			t, ok = time.UnixMicro(micros), fits && n.scale <= 3
+		}
 	}
 	if !ok {
 		return v, fmt.Errorf("%.80q is not a date, ISO 8601 text or a count of milliseconds; read it with toDate first", v.String())

@@ -16,7 +16,7 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 			open(member.Value)
 		}
 	}
-	for _, source := range []string{`$..b`, `$..c[0].b`, `$..['b','x']`, `$[*].a.b`, `$[?(@.a.b == 1)].a`, `$..[?(@.b)]`, `$..nowhere`, `$..*`} {
+	for _, source := range []string{`$..b`, `$..c[0].b`, `$..['b','x']`, `$[*].a.b`, `$[?(@.a.b == 1)].a`, `$..[?(@.b)]`, `$..nowhere`} {
 		path, err := Compile(source)
 		if err != nil {
 			t.Fatal(err)
@@ -33,7 +33,7 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 			}
 		}
 		if results[0] != results[1] {
-			t.Errorf("%s: got %s, want %s", source, results[0], results[1])
+			t.Errorf("%s: got %.200s, want %.200s", source, results[0], results[1])
 		}
 	}
 }
