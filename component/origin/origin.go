@@ -34,6 +34,8 @@ type Origin struct {
 	Looping []string
 	// Implied has what Penstock concludes and NiFi must be told. For each key the first that applies counts.
 	Implied []Implication
+	// Refusals are what NiFi 2 would not run.
+	Refusals []Refusal
 
 	absent map[string]*Absent
 }
@@ -49,6 +51,12 @@ type Absent struct {
 
 // Implication is the Value of a Key that is not set, if By is. An empty By always applies.
 type Implication struct{ Key, Value, By string }
+
+// Refusal is a sentence for the report of an export, and when it Applies.
+type Refusal struct {
+	Applies func(Values) bool
+	Text    string
+}
 
 // Values has the properties of a component by key, and the absent ones by their first name.
 // Defaults are filled in, and a choice has its usual spelling.
@@ -178,6 +186,11 @@ func Loops(names ...string) Rule { return func(o *Origin) { o.Looping = names } 
 // Implies adds an Implication.
 func Implies(by, key, value string) Rule {
 	return func(o *Origin) { o.Implied = append(o.Implied, Implication{key, value, by}) }
+}
+
+// Refuses adds a Refusal.
+func Refuses(applies func(Values) bool, text string) Rule {
+	return func(o *Origin) { o.Refusals = append(o.Refusals, Refusal{applies, text}) }
 }
 
 // Named gives NiFi's name for a key.

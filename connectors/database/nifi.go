@@ -1,11 +1,17 @@
 package database
 
-import "penstock/component/origin"
+import (
+	"slices"
+	"strings"
+
+	"penstock/component/origin"
+)
 
 // origins relates each type to the one in NiFi.
 var origins = map[string]*origin.Origin{
 	"ConvertJSONToSQL": origin.Of("processors.standard.ConvertJSONToSQL", "nifi-standard-nar",
 		nifiMapping, origin.Tuning("jts-quoted-identifiers", "jts-quoted-table-identifiers"),
+		origin.Refuses(func(origin.Values) bool { return true }, "NiFi 2 has no ConvertJSONToSQL; use PutDatabaseRecord."),
 	),
 	"DBCPConnectionPool": origin.Of("dbcp.DBCPConnectionPool", "nifi-dbcp-service-nar",
 		origin.Tuning("Database Driver Locations|Database Driver Location(s)", "Validation Query", "Maximum Connection Lifetime|dbcp-max-conn-lifetime", "Maximum Idle Connections|dbcp-max-idle-conns", "Minimum Idle Connections|dbcp-min-idle-conns"),
@@ -41,6 +47,9 @@ var origins = map[string]*origin.Origin{
 		origin.Spelt("unmatched_column_behavior", "Ignore Unmatched Columns", "Warn on Unmatched Columns", "Fail on Unmatched Columns"),
 		origin.Spelt("unmatched_field_behavior", "Ignore Unmatched Fields", "Fail on Unmatched Fields"),
 		origin.Own("unmatched_row_behavior"),
+		origin.Refuses(func(v origin.Values) bool {
+			return v["database_type"] == "Generic" && slices.Contains([]string{"upsert", "insert_ignore"}, strings.ToLower(v["statement_type"]))
+		}, "NiFi's PutDatabaseRecord needs database_type for UPSERT and INSERT_IGNORE."),
 	),
 	"PutSQL": origin.Of("processors.standard.PutSQL", "nifi-standard-nar",
 		origin.Tuning("Database Session AutoCommit"), origin.Yields("batch_size", "100"),

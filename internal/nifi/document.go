@@ -39,6 +39,8 @@ type item struct {
 // own is what an export says beyond NiFi's format, which NiFi passes over. What has it is imported
 // as it stands, since it was written for Penstock's defaults.
 type own struct {
+	// Secret marks a parameter that NiFi would not take as sensitive.
+	Secret     bool       `json:"secret,omitempty"`
 	Key        string     `json:"key,omitempty"`
 	ID         string     `json:"id,omitempty"`
 	State      string     `json:"state,omitempty"`

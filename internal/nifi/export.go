@@ -25,6 +25,7 @@ type exporter struct {
 	usedContexts []string
 	// passwords has the parameters that supply one, with true for those that a sensitive property uses.
 	passwords map[string]bool
+	uses      map[use]bool
 	// adopter, if set, is given the services from around the export.
 	adopter *group
 	lent    map[*flow.Component]bool
@@ -63,7 +64,7 @@ type Part struct {
 // Export writes only that group.
 func (p Part) Export(f *flow.Flow, registry *component.Registry) ([]byte, *Report) {
 	groups := p.Groups
-	x := &exporter{document: document{EncodingVersion: "1.0"}, flow: f, registry: registry, report: newReport(), contextNames: keys{}, passwords: map[string]bool{}}
+	x := &exporter{document: document{EncodingVersion: "1.0"}, flow: f, registry: registry, report: newReport(), contextNames: keys{}, passwords: map[string]bool{}, uses: map[use]bool{}}
 	for _, c := range f.Contexts {
 		x.contextNames[c.Name] = 1
 	}
@@ -286,9 +287,10 @@ func (x *exporter) exportContexts(onlyUsed bool) {
 	}
 	x.Contexts = slices.DeleteFunc(x.Contexts, func(c context) bool { return onlyUsed && !slices.Contains(x.usedContexts, c.Name) })
 	x.withholdPasswords()
+	x.reportUndeclared()
 	for _, c := range x.Contexts {
 		for _, p := range c.Parameters {
-			if p.Value == nil || strings.Contains(*p.Value, mask) {
+			if x.matchSensitivity(p); p.Value == nil || strings.Contains(*p.Value, mask) {
 				x.report.add(ToSupply, p.Name, "A parameter that is secret or has no value.")
 			} else if len(referenced(*p.Value)) > 0 {
 				x.report.add(NotHonoured, p.Name, "NiFi does not fill in a parameter inside another's value.")

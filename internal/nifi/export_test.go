@@ -108,3 +108,30 @@ func TestExportSaysWhereAProcessorRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestExportMatchesTheSensitivityOfParameters(t *testing.T) {
+	f, _ := flow.Parse([]byte(`
+parameters: {uri: {env: URI}, token: {sensitive: true}}
+services:
+  mongo: {type: MongoDBControllerService, properties: {mongo_uri: "#{uri}"}}
+processors:
+  call: {type: InvokeHTTP, properties: {http_url: "https://#{site}", headers: {Authorization: "Bearer #{token}"}}, routes: {response: drop}}
+`))
+	exported, report := nifi.Export(f, registry)
+	expect(t, string(exported), `!"sensitive": true`)
+	expect(t, report.Format(), "will show the value. in uri, token", "parameter context. in site")
+	expect(t, string(flow.Marshal(mustImport(t, exported).Flow)), "uri: {env: URI}", "token: {sensitive: true}")
+}
+
+func TestExportReportsWhatNiFiRefuses(t *testing.T) {
+	for component, want := range map[string]string{
+		"ConvertJSONToSQL": "NiFi 2 has no ConvertJSONToSQL",
+		"PutDatabaseRecord, properties: {statement_type: upsert}":                       "needs database_type",
+		"PutDatabaseRecord, properties: {statement_type: upsert, database_type: MySQL}": "!Cannot be honoured",
+		`InvokeHTTP, properties: {request_password: "#{p}", headers: {Key: "#{p}"}}`:    "cannot serve both",
+	} {
+		f, _ := flow.Parse([]byte("parameters: {p: {env: P}}\nprocessors: {it: {type: " + component + "}}"))
+		_, report := nifi.Export(f, registry)
+		expect(t, report.Format(), want)
+	}
+}

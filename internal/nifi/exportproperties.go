@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"penstock/component"
+	"penstock/component/origin"
 	"penstock/internal/credential"
 	"penstock/internal/flow"
 )
@@ -55,7 +56,21 @@ func (f *frame) extension(c *flow.Component, kind string) (*extension, *componen
 		}
 	}
 	x.stateDefaults(given)
+	x.reportRefusals(c)
 	return e, spec
+}
+
+func (x *exported) reportRefusals(c *flow.Component) {
+	values := origin.Values{}
+	for i := range x.spec.Properties {
+		p := &x.spec.Properties[i]
+		values[p.Key] = usual(p, setting(c.Properties, x.spec, p.Key))
+	}
+	for _, refusal := range originOf(x.spec).Refusals {
+		if refusal.Applies(values) {
+			x.report.add(NotHonoured, x.subject, "%s", refusal.Text)
+		}
+	}
 }
 
 // entryName is Spec.FlatName, but for a name that NiFi would not confuse with a property.
@@ -141,7 +156,11 @@ func (x *exported) put(p *component.Property, name, value string) {
 		x.report.add(ToSupply, x.subject, "%s: its secret is not exported.", name)
 	}
 	if !onlyOurs {
-		x.e.Descriptors[name] = descriptor{Name: name, Service: id != "", Sensitive: p.Sensitive && !address}
+		sensitive := p.Sensitive && !takesAddress(p)
+		x.e.Descriptors[name] = descriptor{Name: name, Service: id != "", Sensitive: sensitive}
+		for _, parameter := range referenced(safe) {
+			x.uses[use{parameter, sensitive}] = true
+		}
 	}
 	if safe != mask || !p.Sensitive {
 		*list = append(*list, property{name, cmp.Or(id, safe)})
@@ -167,5 +186,39 @@ func (x *exporter) withholdPasswords() {
 				p.Value, p.Sensitive = nil, sensitive
 			}
 		}
+	}
+}
+
+// use is a reference to a parameter, in a property that NiFi holds to be sensitive or not.
+type use struct {
+	parameter string
+	sensitive bool
+}
+
+// matchSensitivity meets NiFi's rule that a parameter is sensitive exactly if the properties that use it are.
+func (x *exporter) matchSensitivity(p *parameter) {
+	switch inPlain, inSensitive := x.uses[use{p.Name, false}], x.uses[use{p.Name, true}]; {
+	case inPlain && inSensitive:
+		x.report.add(NotHonoured, p.Name, "In NiFi one parameter cannot serve both a sensitive property and a plain one.")
+	case inSensitive && !p.Sensitive:
+		p.Value, p.Sensitive = nil, true
+	case inPlain && p.Sensitive:
+		p.Sensitive, p.Own = false, cmp.Or(p.Own, &own{Secret: true})
+		x.report.add(Differs, p.Name, "NiFi allows only a plain parameter where this secret is used, so it will show the value.")
+	}
+}
+
+func (x *exporter) reportUndeclared() {
+	var names []string
+	for u := range x.uses {
+		if !slices.ContainsFunc(x.Contexts, func(c context) bool {
+			return slices.ContainsFunc(c.Parameters, func(p *parameter) bool { return p.Name == u.parameter })
+		}) {
+			names = append(names, u.parameter)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		x.report.add(ToSupply, name, "A parameter that the flow does not declare. NiFi needs it in the group's parameter context.")
 	}
 }

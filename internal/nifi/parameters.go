@@ -94,7 +94,7 @@ func (i *importer) parameter(from *parameter, asItStands bool) flow.Parameter {
 	switch {
 	case from.Own != nil && from.Own.Env+from.Own.File != "":
 		p.Env, p.File = from.Own.Env, from.Own.File
-	case from.Sensitive && asItStands:
+	case from.Sensitive && asItStands, from.Own != nil && from.Own.Secret:
 		p.Unset, p.Sensitive = true, true
 	case from.Sensitive:
 		i.hide(&p, *cmp.Or(from.Value, new(string)), true)

@@ -26,7 +26,11 @@ func secretParameter(name, value string) string {
 
 // isAddress tells a connection string, which is sensitive only since it can hold a password, from a password.
 func isAddress(p *component.Property, value string) bool {
-	return (strings.HasSuffix(p.Key, "url") || strings.HasSuffix(p.Key, "uri")) && (strings.Contains(value, "://") || strings.HasPrefix(value, "jdbc:"))
+	return takesAddress(p) && (strings.Contains(value, "://") || strings.HasPrefix(value, "jdbc:"))
+}
+
+func takesAddress(p *component.Property) bool {
+	return strings.HasSuffix(p.Key, "url") || strings.HasSuffix(p.Key, "uri")
 }
 
 // prose is a comment or a label, without the passwords in it.
