@@ -92,7 +92,7 @@ dist: build
 # Choose with WORKLOADS="bulk json".
 bench: build $(DUCKDB)
 	cd bench/benthos && go build -o $(CACHE)/benthos .
-	go run ./bench -duckdb $(DUCKDB) -benthos $(CACHE)/benthos $(if $(RUNS),-runs $(RUNS)) $(WORKLOADS)
+	go run ./bench -duckdb $(DUCKDB) -benthos $(CACHE)/benthos $(RUNS:%=-runs=%) $(NIFI:%=-nifi=%) $(NIFI_NARS:%=-nifi-nars=%) $(WORKLOADS)
 
 clean:
 	rm -rf bin demo dist web/static/app

@@ -56,23 +56,23 @@ func (w *workload) generate(path string) (want digest, err error) {
 
 func digestOutput(dir string) (got digest, err error) {
 	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return got, err
-	}
 	for _, entry := range entries {
-		file, err := os.Open(filepath.Join(dir, entry.Name()))
-		if err != nil {
-			return got, err
-		}
-		lines := bufio.NewScanner(file)
-		for lines.Scan() {
-			if line := lines.Text(); line != sales.Header {
-				got.add(line)
-			}
-		}
-		if err := errors.Join(lines.Err(), file.Close()); err != nil {
-			return got, err
+		err = errors.Join(err, eachRow(filepath.Join(dir, entry.Name()), func(row []byte) { got.add(string(row)) }))
+	}
+	return got, err
+}
+
+// eachRow leaves out headers.
+func eachRow(path string, visit func([]byte)) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	lines := bufio.NewScanner(file)
+	for lines.Scan() {
+		if string(lines.Bytes()) != sales.Header {
+			visit(lines.Bytes())
 		}
 	}
-	return got, nil
+	return errors.Join(lines.Err(), file.Close())
 }

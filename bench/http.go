@@ -45,19 +45,56 @@ func measureHTTP(b *bench) (ours samples, peers []peer, err error) {
 			})
 		}
 	}
+	if err == nil {
+		peers, err = b.addNiFi(peers, httpRequests, httpInNiFi)
+	}
 	return ours, peers, err
+}
+
+// httpInNiFi times from the first request until the last body is in a file.
+func httpInNiFi(n *nifi, requests int) (once func() (time.Duration, error), err error) {
+	address, err := freeAddress()
+	if err != nil {
+		return nil, err
+	}
+	return func() (time.Duration, error) {
+		defer os.RemoveAll(n.out())
+		n.awaitQuiet()
+		took, err := postAll(address.String(), requests)
+		if err != nil {
+			return 0, err
+		}
+		replied := time.Now()
+		n.awaitQuiet()
+		err = eventually(func() error { return checkBodies(n.out(), requests) })
+		return took + max(lastWritten(n.out()).Sub(replied), 0), err
+	}, n.start("http", "port", strconv.Itoa(address.Port))
+}
+
+func lastWritten(dir string) (last time.Time) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
+}
+
+func freeAddress() (*net.TCPAddr, error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	return free.Addr().(*net.TCPAddr), free.Close()
 }
 
 // sampleHTTP times from the first request to the last reply. Finish, if there is one, writes out what the server left queued, and its time counts too.
 func sampleHTTP(dir string, into *samples, commands func(port string) (server, finish *exec.Cmd)) error {
 	work := filepath.Join(dir, "work")
 	defer os.RemoveAll(work)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	address := free.Addr().(*net.TCPAddr)
-	if err := errors.Join(free.Close(), os.MkdirAll(work, 0o755)); err != nil {
+	address, err := freeAddress()
+	if err := errors.Join(err, os.MkdirAll(work, 0o755)); err != nil {
 		return err
 	}
 	syscall.Sync()
@@ -67,7 +104,7 @@ func sampleHTTP(dir string, into *samples, commands func(port string) (server, f
 	if err := server.Start(); err != nil {
 		return err
 	}
-	took, err := postAll(address.String())
+	took, err := postAll(address.String(), httpRequests)
 	if err := errors.Join(err, server.Process.Signal(syscall.SIGTERM), server.Wait()); err != nil {
 		return fmt.Errorf("%s: %w\n%s", server.Path, err, &output)
 	}
@@ -79,7 +116,7 @@ func sampleHTTP(dir string, into *samples, commands func(port string) (server, f
 		took += last.median()
 	}
 	into.add(took, server.ProcessState)
-	return checkBodies(filepath.Join(work, "out"))
+	return checkBodies(filepath.Join(work, "out"), httpRequests)
 }
 
 var httpFiller = strings.Repeat("penstock ", httpBodySize)[:httpBodySize-8]
@@ -87,7 +124,7 @@ var httpFiller = strings.Repeat("penstock ", httpBodySize)[:httpBodySize-8]
 func appendBody(to []byte, n int) []byte { return append(fmt.Appendf(to, "%08d", n), httpFiller...) }
 
 // postAll writes requests by hand, to leave the cores to the server. Each client waits for a reply before its next request.
-func postAll(address string) (time.Duration, error) {
+func postAll(address string, requests int) (time.Duration, error) {
 	var connections []net.Conn
 	for deadline := time.Now().Add(time.Minute); len(connections) < httpClients; {
 		if connection, err := net.Dial("tcp", address); err == nil {
@@ -105,7 +142,7 @@ func postAll(address string) (time.Duration, error) {
 		clients.Go(func() error {
 			err := connection.SetDeadline(started.Add(10 * time.Minute))
 			replies, request := bufio.NewReader(connection), bytes.Clone(head)
-			for n := next.Add(1) - 1; n < int64(httpRequests) && err == nil; n = next.Add(1) - 1 {
+			for n := next.Add(1) - 1; n < int64(requests) && err == nil; n = next.Add(1) - 1 {
 				request = appendBody(request[:len(head)], int(n))
 				err = post(connection, replies, request)
 			}
@@ -124,7 +161,7 @@ func post(to io.Writer, replies *bufio.Reader, request []byte) error {
 }
 
 // checkBodies wants each body once, whole, on a line of its own.
-func checkBodies(dir string) error {
+func checkBodies(dir string, requests int) error {
 	paths, err := filepath.Glob(filepath.Join(dir, "*"))
 	seen := map[int]bool{}
 	for _, path := range paths {
@@ -135,7 +172,7 @@ func checkBodies(dir string) error {
 		lines := bufio.NewScanner(file)
 		for lines.Scan() && err == nil {
 			n, _ := strconv.Atoi(string(lines.Bytes()[:min(8, len(lines.Bytes()))]))
-			if seen[n] || n >= httpRequests || !bytes.Equal(lines.Bytes(), appendBody(nil, n)) {
+			if seen[n] || n >= requests || !bytes.Equal(lines.Bytes(), appendBody(nil, n)) {
 				err = fmt.Errorf("%s has a wrong or repeated line: %.40q", path, lines.Bytes())
 			}
 			seen[n] = true
@@ -144,8 +181,8 @@ func checkBodies(dir string) error {
 			return err
 		}
 	}
-	if err == nil && len(seen) != httpRequests {
-		err = fmt.Errorf("%d of %d bodies were written", len(seen), httpRequests)
+	if err == nil && len(seen) != requests {
+		err = fmt.Errorf("%d of %d bodies were written", len(seen), requests)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -20,8 +21,8 @@ var bridgeMessages = scaled(2_000_000)
 
 func init() {
 	serverJobs = append(serverJobs,
-		job{"bridge", bridgeMessages, bridge{"bridge.yaml", false, "MM2", mirrorMaker}.measure},
-		job{"bridge-sql", bridgeMessages, bridge{"bridge-sql.yaml", true, "Streams", kafkaStreams}.measure})
+		job{"bridge", bridgeMessages, bridge{"bridge", false, "MM2", mirrorMaker}.measure},
+		job{"bridge-sql", bridgeMessages, bridge{"bridge-sql", true, "Streams", kafkaStreams}.measure})
 }
 
 // bridge copies the topic "in" to another on the same broker.
@@ -44,20 +45,20 @@ func (w bridge) measure(b *bench) (ours samples, peers []peer, err error) {
 	}
 	defer broker.Stop()
 	topics := newTopics(broker.Addr)
-	want, err := topics.fill("in", w.filtered)
+	want, err := topics.fill("in", bridgeMessages, w.filtered)
 	running, whole := peer{name: w.peerName + ", hot"}, peer{name: w.peerName + ", all"}
 	// The first round warms the broker's compiler.
 	for run := -1; run < b.runs && err == nil; run++ {
 		name := fmt.Sprint("run", run+1)
-		err = topics.expect(name, want, func() error {
+		err = topics.expect(name, want, true, func() error {
 			defer os.RemoveAll(filepath.Join(dir, name))
-			return ours.run(exec.Command(b.penstock, "run", filepath.Join(b.root, "bench", "flows", w.flow), "--once",
+			return ours.run(exec.Command(b.penstock, "run", filepath.Join(b.root, "bench", "flows", w.flow+".yaml"), "--once",
 				"--data", filepath.Join(dir, name), "--param", "broker="+broker.Addr, "--param", "to="+name))
 		})
 		if run < 0 {
 			ours = samples{}
 		} else if err == nil {
-			err = topics.expect(name+".in", want, func() error {
+			err = topics.expect(name+".in", want, true, func() error {
 				cmd, err := w.peer(b, broker, dir, name)
 				if err != nil {
 					return err
@@ -66,7 +67,39 @@ func (w bridge) measure(b *bench) (ours samples, peers []peer, err error) {
 			})
 		}
 	}
-	return ours, []peer{running, whole}, err
+	if err != nil {
+		return ours, nil, err
+	}
+	peers, err = b.addNiFi([]peer{running, whole}, bridgeMessages, func(n *nifi, messages int) (_ func() (time.Duration, error), err error) {
+		from, want := "in", want
+		if messages != bridgeMessages {
+			from = "warm"
+			want, err = topics.fill(from, messages, w.filtered)
+		}
+		return func() (time.Duration, error) { return w.inNiFi(n, topics, from, want) }, err
+	})
+	return ours, peers, err
+}
+
+// inNiFi times from the first message to the last, as for a hot peer. PublishKafka cannot keep timestamps, and need not keep the order.
+func (w bridge) inNiFi(n *nifi, topics topics, from string, want topicDigest) (took time.Duration, err error) {
+	to := rand.Text()
+	err = topics.expect(to, want, false, func() error {
+		if err := n.start(w.flow, "broker", topics.Addr.String(), "from", from, "to", to); err != nil {
+			return err
+		}
+		first, last, err := awaitMessages(want.rows, n.watching(func() (int, error) { return topics.count(to) }))
+		took = last.Sub(first)
+		return errors.Join(err, n.stop())
+	})
+	return took, err
+}
+
+func awaitMessages(enough int, count func() (int, error)) (first, last time.Time, err error) {
+	if first, err = awaitCount(1, count); err == nil {
+		last, err = awaitCount(enough, count)
+	}
+	return first, last, err
 }
 
 // watch runs a command until it has written enough.
@@ -77,17 +110,7 @@ func watch(cmd *exec.Cmd, count func() (int, error), enough int, running, whole 
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	var first time.Time
-	var err error
-	for written := 0; written < enough && err == nil; {
-		time.Sleep(20 * time.Millisecond)
-		if written, err = count(); written > 0 && first.IsZero() {
-			first = time.Now()
-		} else if time.Since(started) > 5*time.Minute {
-			err = fmt.Errorf("only %d of %d messages were written", written, enough)
-		}
-	}
-	ended := time.Now()
+	first, ended, err := awaitMessages(enough, count)
 	_ = cmd.Process.Signal(syscall.SIGKILL)
 	if _ = cmd.Wait(); err != nil {
 		return fmt.Errorf("%w\n%s", err, &output)

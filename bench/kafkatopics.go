@@ -31,11 +31,14 @@ func newTopics(address string) topics {
 type topicDigest struct {
 	rows int
 	sums [bridgePartitions]uint64
+	// loose asks less: not the timestamps, the order or the spelling of numbers.
+	loose uint64
 }
 
 func (d *topicDigest) add(m *kafka.Message) {
 	d.rows++
 	d.sums[m.Partition] = 31*d.sums[m.Partition] + maphash.Bytes(seed, fmt.Appendf(nil, "%s %d %s %s", m.Key, m.Time.UnixMilli(), m.Headers, m.Value))
+	d.loose += maphash.String(seed, spelling.Replace(fmt.Sprintf("%d %s %s %s", m.Partition, m.Key, m.Headers, m.Value)))
 }
 
 func (t topics) create(name string) error {
@@ -55,7 +58,7 @@ func (t topics) create(name string) error {
 }
 
 // fill writes sales as JSON, and returns the digest of all or of the French ones.
-func (t topics) fill(name string, onlyFrench bool) (want topicDigest, err error) {
+func (t topics) fill(name string, messages int, onlyFrench bool) (want topicDigest, err error) {
 	if err := t.create(name); err != nil {
 		return want, err
 	}
@@ -69,7 +72,7 @@ func (t topics) fill(name string, onlyFrench bool) (want topicDigest, err error)
 		partitions = append(partitions, i)
 	}
 	number, began := 0, time.Now().Add(-time.Hour)
-	for row := range sales.Rows(bridgeMessages, 1) {
+	for row := range sales.Rows(messages, 1) {
 		start := strings.TrimSuffix(row.JSON(), "}") + `,"Note":"`
 		m := kafka.Message{
 			Key: fmt.Appendf(nil, "sale-%07d", number), Value: []byte(start + strings.Repeat("x", messageSize-len(start)-2) + `"}`),
@@ -78,7 +81,7 @@ func (t topics) fill(name string, onlyFrench bool) (want topicDigest, err error)
 		if m.Partition = (kafka.Murmur2Balancer{}).Balance(m, partitions...); !onlyFrench || row.French() {
 			want.add(&m)
 		}
-		if batch, number = append(batch, m), number+1; len(batch) == 20_000 || number == bridgeMessages {
+		if batch, number = append(batch, m), number+1; len(batch) == 20_000 || number == messages {
 			if err := w.WriteMessages(context.Background(), batch...); err != nil {
 				return want, err
 			}
@@ -127,7 +130,7 @@ func (t topics) digest(name string) (got topicDigest, err error) {
 }
 
 // expect makes a topic, has write fill it, checks it and deletes it.
-func (t topics) expect(name string, want topicDigest, write func() error) error {
+func (t topics) expect(name string, want topicDigest, exact bool, write func() error) error {
 	if err := t.create(name); err != nil {
 		return err
 	}
@@ -135,7 +138,7 @@ func (t topics) expect(name string, want topicDigest, write func() error) error 
 	if err := write(); err != nil {
 		return err
 	}
-	if got, err := t.digest(name); err != nil || got != want {
+	if got, err := t.digest(name); err != nil || got.rows != want.rows || got.loose != want.loose || exact && got != want {
 		return errors.Join(err, fmt.Errorf("the topic %s has the wrong messages: %+v, not %+v", name, got, want))
 	}
 	_, err := t.DeleteTopics(context.Background(), &kafka.DeleteTopicsRequest{Topics: []string{name}})

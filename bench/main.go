@@ -20,11 +20,18 @@ import (
 )
 
 func main() {
-	duckdb := flag.String("duckdb", "duckdb", "the DuckDB CLI")
-	benthos := flag.String("benthos", "benthos", "the Benthos binary")
-	runs := flag.Int("runs", 5, "timed runs of each program")
+	b := &bench{}
+	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "the DuckDB CLI")
+	flag.StringVar(&b.benthos, "benthos", "benthos", "the Benthos binary")
+	flag.IntVar(&b.runs, "runs", 5, "timed runs of each program")
+	flag.BoolVar(&b.withNiFi, "nifi", true, "have Apache NiFi as a peer")
+	flag.Func("nifi-nars", "a `folder` with NiFi's NARs for Kafka and MongoDB", func(dir string) error {
+		dir, err := filepath.Abs(dir)
+		b.nars = append(b.nars, dir)
+		return err
+	})
 	flag.Parse()
-	if err := runAll(*duckdb, *benthos, *runs, flag.Args()); err != nil {
+	if err := b.runAll(flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -38,7 +45,7 @@ func scaled(size int) int {
 	return max(int(float64(size)*scale), 1)
 }
 
-func runAll(duckdb, benthos string, runs int, only []string) error {
+func (b *bench) runAll(only []string) error {
 	root, err := os.Getwd()
 	if err != nil {
 		return err
@@ -49,10 +56,18 @@ func runAll(duckdb, benthos string, runs int, only []string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	b := &bench{root: root, dir: dir, penstock: filepath.Join(root, "bin", "penstock"), duckdb: duckdb, benthos: benthos, runs: runs}
+	b.root, b.dir, b.penstock = root, dir, filepath.Join(root, "bin", "penstock")
+	defer func() {
+		if b.nifi != nil {
+			b.nifi.Stop()
+		}
+	}()
 	const layout = "%-32s %10s %9s %8s   %-14s %9s %8s %6s\n"
-	fmt.Printf("Medians of %d runs on %d cores; memory is the highest peak.\n\n", runs, runtime.NumCPU())
-	fmt.Printf(layout, "workload", "rows", "Penstock", "memory", "peer", "time", "memory", "ratio")
+	fmt.Printf("Medians of %d runs on %d cores; memory is the highest peak.\n", b.runs, runtime.NumCPU())
+	if b.withNiFi {
+		fmt.Print(nifiMethod)
+	}
+	fmt.Printf("\n"+layout, "workload", "rows", "Penstock", "memory", "peer", "time", "memory", "ratio")
 	for _, j := range slices.Concat(b.fileJobs(), serverJobs, formatJobs()) {
 		if len(only) > 0 && !slices.ContainsFunc(only, func(name string) bool { return strings.HasPrefix(j.name+"/", name+"/") }) {
 			continue
@@ -65,7 +80,7 @@ func runAll(duckdb, benthos string, runs int, only []string) error {
 			fmt.Printf(layout, j.name, fmt.Sprint(j.rows), ours.time(), ours.memory(), "", "", "", "")
 		}
 		for _, p := range peers {
-			ratio := fmt.Sprintf("%.2f", ours.median().Seconds()/p.median().Seconds())
+			ratio := fmt.Sprintf("%.3f", ours.median().Seconds()/p.median().Seconds())
 			fmt.Printf(layout, j.name, fmt.Sprint(j.rows), ours.time(), ours.memory(), p.name, p.time(), p.memory(), ratio)
 		}
 	}
@@ -77,6 +92,10 @@ type bench struct {
 	root, dir                 string
 	penstock, duckdb, benthos string
 	runs                      int
+	withNiFi                  bool
+	nars                      []string
+	// nifi is started by the first job that needs it.
+	nifi *nifi
 }
 
 // job measures Penstock and its peers in turns, so that all meet the same machine, and checks what each wrote.

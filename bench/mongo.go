@@ -47,7 +47,7 @@ func measureMongo(b *bench) (ours samples, peers []peer, err error) {
 		return ours, nil, err
 	}
 	defer client.Disconnect(context.Background()) //nolint:errcheck // the server is about to stop
-	load := mongoLoad{client.Database("bench").Collection("sales"), filepath.Join(dir, "work")}
+	load := mongoLoad{into: client.Database("bench").Collection("sales"), work: filepath.Join(dir, "work")}
 
 	theirs, floor := peer{name: "mongoimport"}, peer{name: "server's CPU"}
 	for range b.runs {
@@ -58,23 +58,45 @@ func measureMongo(b *bench) (ours samples, peers []peer, err error) {
 		if err := errors.Join(ourErr, theirErr); err != nil {
 			return ours, nil, err
 		}
-		if got != want || got.rows != mongoRows {
+		if load.want = want; got != want || got.rows != mongoRows {
 			return ours, nil, fmt.Errorf("the documents differ: %+v from Penstock, %+v from mongoimport", got, want)
 		}
 		floor.times = append(floor.times, busy/time.Duration(runtime.NumCPU()))
 	}
-	return ours, []peer{theirs, floor}, nil
+	peers, err = b.addNiFi([]peer{theirs, floor}, mongoRows, func(n *nifi, rows int) (func() (time.Duration, error), error) {
+		input := filepath.Join(dir, "input")
+		return func() (time.Duration, error) { return load.inNiFi(n, input, rows) }, errors.Join(writeCommaRows(input, sales.Header+"\n", rows), n.start("mongo", "uri", server.URI()))
+	})
+	return ours, peers, err
+}
+
+// inNiFi times from the file's arrival to that of the last document.
+func (l mongoLoad) inNiFi(n *nifi, input string, rows int) (time.Duration, error) {
+	started, err := n.offer(input)
+	if err != nil {
+		return 0, err
+	}
+	ended, err := awaitCount(rows, n.watching(func() (int, error) {
+		count, err := l.into.EstimatedDocumentCount(context.Background())
+		return int(count), err
+	}))
+	n.awaitQuiet()
+	got, digestErr := l.digest()
+	if got.rows != rows || rows == mongoRows && got != l.want {
+		err = errors.Join(err, fmt.Errorf("the documents differ: %+v from NiFi, %+v from mongoimport", got, l.want))
+	}
+	return ended.Sub(started), errors.Join(err, digestErr, l.into.Drop(context.Background()))
 }
 
 // writeCommaRows writes no padding, and the only separator that mongoimport reads.
-func writeCommaRows(path, header string) error {
+func writeCommaRows(path, header string, rows int) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	out, commas := bufio.NewWriter(file), strings.NewReplacer(";", ",")
 	fmt.Fprint(out, commas.Replace(header))
-	for row := range sales.Rows(mongoRows, 1) {
+	for row := range sales.Rows(rows, 1) {
 		fmt.Fprintln(out, commas.Replace(row.String()))
 	}
 	return errors.Join(out.Flush(), file.Close())
@@ -83,12 +105,14 @@ func writeCommaRows(path, header string) error {
 type mongoLoad struct {
 	into *mongo.Collection
 	work string
+	// want is what mongoimport stored.
+	want digest
 }
 
 // sample runs a program in a fresh directory and drops what it stored. Busy is the server's CPU time meanwhile.
 func (l mongoLoad) sample(cmd *exec.Cmd, header string, into *samples) (stored digest, busy time.Duration, err error) {
 	defer os.RemoveAll(l.work)
-	if err := errors.Join(os.MkdirAll(filepath.Join(l.work, "in"), 0o755), writeCommaRows(filepath.Join(l.work, "in", "sales.csv"), header)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Join(l.work, "in"), 0o755), writeCommaRows(filepath.Join(l.work, "in", "sales.csv"), header, mongoRows)); err != nil {
 		return stored, 0, err
 	}
 	syscall.Sync()

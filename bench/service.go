@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -55,16 +54,13 @@ func init() {
 
 func (r *serviceRun) measure(b *bench) (err error) {
 	defer os.RemoveAll(r.dir)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(free.Close(), r.writeFlow(b.root)); err != nil {
+	address, err := freeAddress()
+	if err := errors.Join(err, r.writeFlow(b.root)); err != nil {
 		return err
 	}
 	var output bytes.Buffer
 	password := rand.Text()
-	r.url, r.server = "https://"+free.Addr().String()+"/nifi-api", exec.Command(b.penstock, "serve", "flow.yaml", "--listen", free.Addr().String())
+	r.url, r.server = "https://"+address.String()+"/nifi-api", exec.Command(b.penstock, "serve", "flow.yaml", "--listen", address.String())
 	r.server.Dir, r.server.Stdout, r.server.Stderr = r.dir, &output, &output
 	r.server.Env = append(os.Environ(), "PENSTOCK_USERNAME=bench", "PENSTOCK_PASSWORD="+password)
 	if err := r.server.Start(); err != nil {
@@ -151,9 +147,13 @@ func (r *serviceRun) delivered() error {
 	return err
 }
 
-// proc adds up a number in the server's files under /proc.
-func (r *serviceRun) proc(files, pattern string) (sum int64) {
-	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/%s", r.server.Process.Pid, files))
+func (r *serviceRun) proc(files, pattern string) int64 {
+	return procSum(r.server.Process.Pid, files, pattern)
+}
+
+// procSum adds up a number in a process's files under /proc.
+func procSum(pid int, files, pattern string) (sum int64) {
+	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/%s", pid, files))
 	for _, path := range paths {
 		text, _ := os.ReadFile(path)
 		if match := regexp.MustCompile(pattern).FindSubmatch(text); match != nil {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 // workload is one job, for Penstock and perhaps for a peer.
@@ -62,7 +63,27 @@ func (w *workload) measure(b *bench) (ours samples, peers []peer, err error) {
 			err = w.sample(b.dir, input, w.peer, want, &peers[0].samples)
 		}
 	}
+	if err == nil && w.peer != nil {
+		peers, err = b.addNiFi(peers, w.rows, func(n *nifi, rows int) (func() (time.Duration, error), error) { return w.inNiFi(n, rows, input) })
+	}
 	return ours, peers, errors.Join(err, os.Remove(input))
+}
+
+// inNiFi times from the file's arrival to that of the last row in the output.
+func (w *workload) inNiFi(n *nifi, rows int, input string) (once func() (time.Duration, error), err error) {
+	sized := *w
+	sized.rows = rows
+	want, err := sized.generate(input)
+	return func() (time.Duration, error) {
+		defer os.RemoveAll(n.out())
+		started, err := n.offer(input)
+		if err != nil {
+			return 0, err
+		}
+		ended, err := n.awaitRows(want.rows)
+		n.awaitQuiet()
+		return ended.Sub(started), errors.Join(err, checkOutput("NiFi", n.out(), want))
+	}, errors.Join(err, n.start(w.name))
 }
 
 // sample runs a program in a fresh directory, with the input on disk and in the page cache.
@@ -82,9 +103,13 @@ func (w *workload) sample(dir, input string, command []string, want digest, into
 	if err := into.run(cmd); err != nil {
 		return err
 	}
-	got, err := digestOutput(filepath.Join(work, "out"))
+	return checkOutput(command[0], filepath.Join(work, "out"), want)
+}
+
+func checkOutput(program, dir string, want digest) error {
+	got, err := digestOutput(dir)
 	if err == nil && got != want {
-		err = fmt.Errorf("%s wrote the wrong rows: %+v, not %+v", command[0], got, want)
+		err = fmt.Errorf("%s wrote the wrong rows: %+v, not %+v", program, got, want)
 	}
 	return err
 }

@@ -70,12 +70,16 @@ func (s software) installOnce(dir string) error {
 	return os.WriteFile(finished, nil, 0o644)
 }
 
-// fromMaven copies jars, named as group:artifact:version, and all that they need.
+// fromMaven copies jars, named as group:artifact:version, and all that they need. What has a fourth part, its type, comes alone.
 func fromMaven(dir string, packages []string) error {
 	pom := "<project><modelVersion>4.0.0</modelVersion><groupId>penstock</groupId><artifactId>servers</artifactId><version>1</version><dependencies>\n"
 	for _, name := range packages {
 		parts := strings.Split(name, ":")
-		pom += fmt.Sprintf("<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>\n", parts[0], parts[1], parts[2])
+		pom += fmt.Sprintf("<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version>", parts[0], parts[1], parts[2])
+		if len(parts) > 3 {
+			pom += "<type>" + parts[3] + "</type><exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>"
+		}
+		pom += "</dependency>\n"
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
