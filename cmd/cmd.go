@@ -130,7 +130,7 @@ Exit status:
 		},
 	}
 	root.PersistentFlags().StringVar(&profile, "cpu-profile", "", "write a Go CPU profile to `FILE`")
-	root.AddCommand(newRun(registry), newCheck(registry), newTest(registry), newQuery(), newSchema(), newQueue(), newCache(), newLineage(), newProvenance())
+	root.AddCommand(newRun(registry), newCheck(registry), newTest(registry), newQuery(), newSchema(), newQueue(), newRepair(), newCache(), newLineage(), newProvenance())
 	root.AddCommand(newServe(registry), newSetCredentials(), newUsers(), newCluster(), newImport(registry), newExport(registry), newRegistry(registry))
 	return root
 }

@@ -167,6 +167,9 @@ func copyContent(out io.Writer, store *repo.Repo, f *component.FlowFile) error {
 		return err
 	}
 	defer content.Close()
+	if err := store.VerifyContent(f.Content.Claim); err != nil {
+		return err
+	}
 	_, err = io.Copy(out, content)
 	return err
 }

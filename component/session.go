@@ -111,8 +111,8 @@ type Session interface {
 	// Resume takes back a held FlowFile.
 	Resume(t Ticket) (*FlowFile, error)
 
-	// Open streams content. The checksum is verified as the last byte is read.
-	// If the reader is also an io.ReaderAt, what that gives is not verified.
+	// Open streams content, and the reader may also be an io.ReaderAt. For an External processor the checksum
+	// is verified first. For others it is as the last byte is read, or else before the step commits.
 	Open(c Content) (io.ReadCloser, error)
 	// Bytes returns small content whole. The slice is valid until the next call.
 	Bytes(c Content) ([]byte, error)

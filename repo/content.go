@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -35,7 +36,25 @@ type contentReader struct {
 	claim    component.Claim
 	read     int64
 	checksum uint32
+	// refused says that the reader has been told of damage.
+	refused bool
 }
+
+// VerifyContent reads a content through.
+func (r *Repo) VerifyContent(claim component.Claim) error {
+	content, err := r.OpenContent(claim)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	buffer := verifyBuffers.Get().(*[flushSize]byte)
+	defer verifyBuffers.Put(buffer)
+	// Hidden from io.Copy, which would use a small buffer of its own.
+	_, err = io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{content}, buffer[:])
+	return err
+}
+
+var verifyBuffers = sync.Pool{New: func() any { return new([flushSize]byte) }}
 
 func (c *contentReader) Read(p []byte) (int, error) {
 	if c.read == c.claim.Size {
@@ -48,13 +67,14 @@ func (c *contentReader) Read(p []byte) (int, error) {
 	}
 	checksum := crc32.Update(c.checksum, castagnoli, p[:n])
 	if n < len(p) || c.read+int64(n) == c.claim.Size && checksum != c.claim.Checksum {
+		c.refused = true
 		return 0, c.file.damaged(c.claim)
 	}
 	c.read, c.checksum = c.read+int64(n), checksum
 	return n, nil
 }
 
-// ReadAt verifies nothing. It is for a content that has been read through, or will be.
+// ReadAt verifies nothing itself.
 func (c *contentReader) ReadAt(p []byte, offset int64) (int, error) {
 	return io.NewSectionReader(c.file, c.claim.Offset, c.claim.Size).ReadAt(p, offset)
 }
@@ -75,13 +95,42 @@ func (w *window) close() {
 	w.file, w.data = nil, w.data[:0]
 }
 
-// Open streams content, which may have been written in this transaction.
+// Open streams content, which may have been written in this transaction. Nothing comes of a damaged one: it is verified
+// first for a worker that delivers, and for any other as it is read, or else at Commit.
 func (t *Txn) Open(claim component.Claim) (io.ReadCloser, error) {
 	if err := t.flushContent(); err != nil {
 		return nil, err
 	}
-	return t.r.OpenContent(claim)
+	if t.worker.Delivers && claim != t.verified {
+		if err := t.r.VerifyContent(claim); err != nil {
+			return nil, err
+		}
+		t.verified = claim
+	}
+	content, err := t.r.OpenContent(claim)
+	if reader, opened := content.(*contentReader); opened && claim != t.verified {
+		t.readers = append(t.readers, reader)
+	}
+	return content, err
 }
+
+// verifyUnread covers the contents of which only a part was read.
+func (t *Txn) verifyUnread() {
+	if !slices.ContainsFunc(t.readers, (*contentReader).stoppedEarly) {
+		return
+	}
+	judged := map[component.Claim]bool{}
+	for _, c := range t.readers {
+		judged[c.claim] = judged[c.claim] || !c.stoppedEarly()
+	}
+	for claim, done := range judged {
+		if !done && t.err == nil {
+			t.Abort(t.r.VerifyContent(claim))
+		}
+	}
+}
+
+func (c *contentReader) stoppedEarly() bool { return c.read < c.claim.Size && !c.refused }
 
 // Bytes returns content whole. The slice is valid until the next call.
 func (t *Txn) Bytes(claim component.Claim) ([]byte, error) {

@@ -27,8 +27,12 @@ var ErrInUse = errors.New("in use by another Penstock process")
 
 // Exists reports whether dir is a data directory.
 func Exists(dir string) bool {
-	_, err := vfs.Default.Stat(vfs.Default.PathJoin(dir, formatFile))
-	return err == nil
+	names, _ := vfs.Default.List(dir)
+	return slices.Contains(names, formatFile) || holdsRepositories(names)
+}
+
+func holdsRepositories(names []string) bool {
+	return slices.Contains(names, metaDir) && slices.Contains(names, "journal") && slices.Contains(names, "content")
 }
 
 // claimDirectory checks the version before it writes anything, then takes the lock.
@@ -49,15 +53,18 @@ func (r *Repo) claimDirectory() error {
 		return fmt.Errorf("data directory %s is %w; stop that one, or choose another directory with --data", r.dir, ErrInUse)
 	}
 	if version < FormatVersion {
-		err = r.replaceFile(r.dir, formatFile, func(w io.Writer) error {
-			_, err := fmt.Fprintf(w, formatText, FormatVersion)
-			return err
-		})
-		if err != nil {
+		if err = r.writeFormat(); err != nil {
 			_ = r.lock.Close()
 		}
 	}
 	return err
+}
+
+func (r *Repo) writeFormat() error {
+	return r.replaceFile(r.dir, formatFile, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, formatText, FormatVersion)
+		return err
+	})
 }
 
 // checkFormat returns 0 for a directory that is new.
@@ -65,6 +72,9 @@ func (r *Repo) checkFormat() (version int, err error) {
 	file, err := r.fs.Open(r.fs.PathJoin(r.dir, formatFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		names, _ := r.fs.List(r.dir)
+		if holdsRepositories(names) {
+			return 0, needsRepair(fmt.Errorf("data directory %s has lost its file %s", r.dir, formatFile))
+		}
 		if slices.ContainsFunc(names, func(name string) bool {
 			return name != lockFile && name != formatFile+tempSuffix && name != "lost+found"
 		}) {
@@ -75,8 +85,8 @@ func (r *Repo) checkFormat() (version int, err error) {
 		return 0, fmt.Errorf("opening data directory: %w", err)
 	}
 	defer file.Close()
-	if _, err := fmt.Fscanf(file, formatText, &version); err != nil {
-		return 0, fmt.Errorf("%s in data directory %s is damaged: %w", formatFile, r.dir, err)
+	if _, err := fmt.Fscanf(file, formatText, &version); err != nil || version < 1 {
+		return 0, needsRepair(fmt.Errorf("data directory %s has a damaged file %s", r.dir, formatFile))
 	}
 	if version > FormatVersion {
 		return 0, fmt.Errorf("data directory %s has format %d, newer than format %d of this Penstock; run a newer release", r.dir, version, FormatVersion)

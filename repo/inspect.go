@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"math"
 	"slices"
 	"strings"
@@ -28,8 +29,7 @@ func (q *Queue) Visit(ctx context.Context, visit func(*Queued) error) error {
 	}
 	var decoded eventPage
 	var damage error
-	prefix := q.lanes[prompt].prefix
-	err := q.r.eachPage(prefix[:len(prefix)-1], nil, func(p *page) error {
+	err := q.r.eachPage(q.prefix(), nil, func(p *page) error {
 		data, err := q.r.journal.read(p.claim)
 		if p.queue = q; errors.Is(err, errDamaged) {
 			// It may only have been consumed and reclaimed meanwhile.
@@ -146,15 +146,19 @@ var ErrReclaimed = errors.New("the content is no longer kept; content_archive_ma
 // OpenKept is OpenContent for a content that no queue may hold any more. Once open, it can be read whatever is reclaimed.
 func (r *Repo) OpenKept(claim component.Claim) (io.ReadCloser, error) {
 	content, err := r.OpenContent(claim)
-	if errors.Is(err, errDamaged) {
+	if errors.Is(err, fs.ErrNotExist) && !r.content.isLive(claim.Segment) {
 		return nil, ErrReclaimed
-	} else if err != nil || claim.Size == 0 {
-		return content, err
 	}
-	// A rewritten segment may have lost it. Its last byte tells, as no extent begins or ends inside a content.
-	if _, err := content.(io.ReaderAt).ReadAt(make([]byte, 1), claim.Size-1); err != nil {
+	// A rewritten segment may have lost it. Its start tells, as no extent begins or ends inside a content.
+	if reader, opened := content.(*contentReader); opened && !reader.file.covers(claim.Offset) {
 		_ = content.Close()
 		return nil, ErrReclaimed
 	}
-	return content, nil
+	return content, err
+}
+
+func (s *store) isLive(id uint64) bool {
+	s.r.mu.Lock()
+	defer s.r.mu.Unlock()
+	return s.segments[id] != nil && s.segments[id].live > 0
 }

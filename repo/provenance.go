@@ -32,6 +32,10 @@ func eventKey(segment uint64, offset int64) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte{eventPrefix}, segment), uint64(offset))
 }
 
+func eventValue(out []byte, page component.Claim) []byte {
+	return appendInts(out, page.Size, int64(page.Checksum))
+}
+
 func keyAt(id int64) []byte { return eventKey(uint64(id>>placeBits), id&(1<<placeBits-1)) }
 
 // Span is the events between two ids, which are not in it. A Before of zero is no limit.

@@ -92,6 +92,12 @@ func (r *Repo) Queue(id QueueID) *Queue {
 	return q
 }
 
+// prefix starts the keys of both lanes.
+func (q *Queue) prefix() []byte {
+	key := q.lanes[prompt].prefix
+	return key[:len(key)-1]
+}
+
 // Queues lists the queues that hold FlowFiles, by name.
 func (r *Repo) Queues() []*Queue {
 	r.mu.Lock()
@@ -191,7 +197,7 @@ func (q *Queue) setAside(p *page, cause error) {
 	p.unlist()
 	q.damaged = append(q.damaged, p)
 	q.held.add(p.left.Load)
-	q.r.log.Error("these FlowFiles cannot be read and are passed over; restore the file, or drop the queue once the others have left it",
+	q.r.log.Error("these FlowFiles cannot be read and are passed over; restore the file, or stop and run 'penstock repair'",
 		"queue", q.ID, "count", p.left.Count, "error", cause)
 }
 

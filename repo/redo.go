@@ -41,8 +41,10 @@ type tail struct {
 // redoLog belongs to the goroutine that syncs.
 type redoLog struct {
 	// syncs counts those made while there was no file.
-	syncs   int
-	file    vfs.File
+	syncs int
+	file  vfs.File
+	// copy has the same records, unsynced, or is nil.
+	copy    vfs.File
 	expired <-chan time.Time
 	lap     uint64
 	// end is where the next record goes. Zeros fill the file up to size, and it grows up to limit.
@@ -87,6 +89,9 @@ func (r *Repo) logAhead(batch *pebble.Batch, tails []tail) (done bool, err error
 	}
 	if err := l.file.SyncData(); err != nil {
 		return false, err
+	}
+	if l.copy != nil && !r.reserve.isSpent() {
+		_, _ = l.copy.WriteAt(l.record, l.end)
 	}
 	l.end += int64(len(l.record))
 	_ = batch.Set(redoKey, l.position(), nil)
@@ -155,7 +160,10 @@ func (r *Repo) checkpoint(batch *pebble.Batch, tails []tail, last bool) error {
 	}
 	if last && l.file != nil {
 		_ = l.file.Close()
-		_ = r.fs.Remove(r.redoPath()) // if this is lost, Open removes it
+		if l.copy != nil {
+			_ = l.copy.Close()
+		}
+		_ = r.removeRedo() // if this is lost, Open removes it
 		r.redo = redoLog{owed: l.owed}
 		r.logging.Store(false)
 	}
@@ -172,6 +180,9 @@ func (r *Repo) startRedo() error {
 	}
 	l := &r.redo
 	l.file, l.limit, l.expired = file, shareOfDisk(r.fs, r.dir, redoSize), time.After(redoLifetime)
+	if second, err := r.fs.Create(r.copyPath(redoFile), category); err == nil {
+		l.copy = second
+	}
 	r.logging.Store(true)
 	return syncPath(r.fs.OpenDir(r.dir))
 }

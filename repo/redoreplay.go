@@ -5,8 +5,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"io"
 	"io/fs"
+	"maps"
+	"slices"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -24,6 +26,11 @@ func (r *Repo) replayRedo() error {
 			return err
 		}
 	}
+	return r.removeRedo()
+}
+
+func (r *Repo) removeRedo() error {
+	_ = r.fs.Remove(r.copyPath(redoFile))
 	if err := r.fs.Remove(r.redoPath()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -32,46 +39,55 @@ func (r *Repo) replayRedo() error {
 
 // replayLap passes over the batches before applied, which Pebble has.
 func (r *Repo) replayLap(lap uint64, applied int) error {
-	log, err := r.readRedo()
-	damaged := errors.Is(err, fs.ErrNotExist)
-	if err != nil && !damaged {
+	log, err := r.readRedo(r.redoPath())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EIO) {
 		return err
 	}
+	second, _ := r.readRedo(r.copyPath(redoFile))
+	bodies := redoRecords(second, lap)
+	own := redoRecords(log, lap)
+	maps.Copy(bodies, own)
 	replay := redoReplay{r: r, batch: r.db.NewBatch(), files: map[*segment]vfs.File{}}
 	defer replay.close()
-	mark, end := binary.LittleEndian.AppendUint64(nil, lap), 0
-	for at := 0; ; {
-		skipped := bytes.Index(log[at:], mark)
-		if skipped < 0 {
-			break
-		}
-		at += skipped
-		body, whole := redoBody(log[at:])
-		if !whole {
-			at += len(mark)
-			continue
-		}
+	damaged, end := err != nil && len(bodies) == 0, 0
+	for _, at := range slices.Sorted(maps.Keys(bodies)) {
 		// Only the last record can have been torn by a crash.
 		damaged = damaged || at > end
-		if err := replay.apply(body, at >= applied); err != nil {
+		if err := replay.apply(bodies[at], at >= applied); err != nil {
 			return err
 		}
-		at += redoHeaderSize + len(body)
-		end = at
+		end = at + redoHeaderSize + len(bodies[at])
 	}
 	if damaged || end < applied {
-		r.log.Error("the redo log is damaged or missing, so steps of the last minute before the crash may be lost or run again", "file", r.redoPath())
+		r.report(r.redoPath(), "the redo log is damaged or missing, so steps of the last minute before the crash may be lost or run again")
+	} else if len(own) < len(bodies) {
+		r.report(r.redoPath(), restored)
 	}
 	return replay.commit()
 }
 
-func (r *Repo) readRedo() ([]byte, error) {
-	file, err := r.fs.Open(r.redoPath())
-	if err != nil {
-		return nil, err
+func (r *Repo) readRedo(path string) ([]byte, error) {
+	var log bytes.Buffer
+	err := r.copyRange(&log, path, 0, redoSize)
+	return log.Bytes(), err
+}
+
+// redoRecords returns the bodies of a lap's whole records, by their offsets.
+func redoRecords(log []byte, lap uint64) map[int][]byte {
+	mark, bodies := binary.LittleEndian.AppendUint64(nil, lap), map[int][]byte{}
+	for at := 0; ; {
+		skipped := bytes.Index(log[at:], mark)
+		if skipped < 0 {
+			return bodies
+		}
+		at += skipped
+		if body, whole := redoBody(log[at:]); whole {
+			bodies[at] = body
+			at += redoHeaderSize + len(body)
+		} else {
+			at += len(mark)
+		}
 	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, redoSize))
 }
 
 func redoBody(record []byte) (body []byte, whole bool) {

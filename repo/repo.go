@@ -17,6 +17,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -56,6 +57,9 @@ type Repo struct {
 	logging atomic.Bool
 	// caches has a *cache by name.
 	caches sync.Map
+	loaded atomic.Bool
+	// reported is the damage that opening found.
+	reported []Damage
 
 	origin uint64
 	serial atomic.Uint64
@@ -91,6 +95,17 @@ type Repo struct {
 
 // Open opens the data directory dir, creating it if need be. On a full disk it waits until there is room or ctx ends.
 func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
+	r := newRepo(dir, options)
+	if err := r.open(ctx); err != nil {
+		return nil, err
+	}
+	if options.Retention != nil {
+		r.startSweeping(*options.Retention)
+	}
+	return r, nil
+}
+
+func newRepo(dir string, options Options) *Repo {
 	r := &Repo{
 		fs: cmp.Or(options.FS, vfs.Default), dir: dir, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		queues: map[QueueID]*Queue{}, syncNow: signal(), syncSoon: signal(), sweepSoon: signal(),
@@ -102,25 +117,24 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	r.origin = binary.BigEndian.Uint64(seed[:]) &^ component.DerivedBit
 
 	r.reserve = &reserve{fs: r.fs, dir: dir, spent: true}
+	return r
+}
+
+func (r *Repo) open(ctx context.Context) error {
 	loaded := make(chan error, 1)
 	go func() { loaded <- r.patiently(r.claimAndLoad) }()
-	var err error
 	select {
-	case err = <-loaded:
+	case err := <-loaded:
+		if err == nil {
+			go r.syncLoop()
+		}
+		return err
 	case <-r.failed:
-		return nil, r.Sync()
+		return r.Sync()
 	case <-ctx.Done():
 		close(r.closing)
-		return nil, fmt.Errorf("stopped while opening data directory %s", dir)
+		return fmt.Errorf("stopped while opening data directory %s", r.dir)
 	}
-	if err != nil {
-		return nil, err
-	}
-	go r.syncLoop()
-	if options.Retention != nil {
-		r.startSweeping(*options.Retention)
-	}
-	return r, nil
 }
 
 func (r *Repo) claimAndLoad() error {
@@ -151,13 +165,23 @@ func (r *Repo) load() (err error) {
 		return err
 	}
 	_ = r.reserve.restore() // tried again before content is written
-	r.db, err = pebble.Open(r.fs.PathJoin(r.dir, "meta"), &pebble.Options{
-		FS:                 patientFS{orderedFS{r.fs}, r},
-		Logger:             pebbleLogger{r},
-		FormatMajorVersion: pebble.FormatVirtualSSTables,
-		MemTableSize:       1 << 20,
-	})
-	if err != nil {
+	if err = r.checkMeta(); err != nil {
+		return err
+	}
+	err = r.loadMeta()
+	// A system call that fails for another reason says nothing about the data.
+	if errno := syscall.Errno(0); err != nil && (!errors.As(err, &errno) || errno == syscall.ENOENT || errno == syscall.EIO) {
+		return needsRepair(fmt.Errorf("%s is damaged: %w", r.path(metaDir), err))
+	}
+	r.loaded.Store(err == nil)
+	return err
+}
+
+func (r *Repo) loadMeta() (err error) {
+	options := r.pebbleOptions(patientFS{orderedFS{r.fs}, r})
+	options.FS = copyingFS{options.FS, r}
+	options.ErrorIfNotExists = len(r.journal.segments) > 0
+	if r.db, err = pebble.Open(r.path(metaDir), options); err != nil {
 		return err
 	}
 	if err = syncPath(r.fs.OpenDir(r.dir)); err != nil {
@@ -171,6 +195,20 @@ func (r *Repo) load() (err error) {
 	}
 	r.inherited = r.journal.last
 	return r.loadQueues()
+}
+
+func (r *Repo) pebbleOptions(fs vfs.FS) *pebble.Options {
+	return &pebble.Options{
+		FS:                 fs,
+		Logger:             pebbleLogger{r},
+		FormatMajorVersion: pebble.FormatVirtualSSTables,
+		MemTableSize:       1 << 20,
+		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
+			if r.loaded.Load() { // until then, the read's own error is enough
+				r.fail(fmt.Errorf("%s is damaged, and the next start restores it from its copy: %w", info.Path, info.Details))
+			}
+		}},
+	}
 }
 
 // Dir is the data directory.

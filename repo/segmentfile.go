@@ -2,6 +2,7 @@ package repo
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"io/fs"
 	"slices"
 	"sort"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -43,7 +45,7 @@ func (s *store) open(id uint64) (*segmentFile, error) {
 	}
 	f.path += keptSuffix
 	if f.File, err = s.r.fs.Open(f.path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: %s is missing", errDamaged, s.path(id))
+		return nil, fmt.Errorf("%w: %s: %w", errDamaged, s.path(id), fs.ErrNotExist)
 	} else if err != nil {
 		return nil, err
 	}
@@ -60,7 +62,7 @@ func (f *segmentFile) readExtents() error {
 	if err := binary.Read(in, binary.LittleEndian, &count); err != nil {
 		return err
 	}
-	if count > segmentSize {
+	if info, err := f.Stat(); err != nil || 16*int64(count) > info.Size() {
 		return errors.New("impossible number of extents")
 	}
 	f.extents = make([]extent, count)
@@ -68,23 +70,42 @@ func (f *segmentFile) readExtents() error {
 		return err
 	}
 	start := int64(4 + 16*count)
+	end := int64(0)
 	for _, e := range f.extents {
+		if e.Offset < end || e.Size < 0 || e.Offset > 1<<50 || e.Size > 1<<50 {
+			return errors.New("impossible extents")
+		}
+		end = e.Offset + e.Size
 		f.starts = append(f.starts, start)
 		start += e.Size
 	}
 	return nil
 }
 
-// ReadAt stops with io.EOF at the end of the extent that holds offset.
-func (f *segmentFile) ReadAt(p []byte, offset int64) (int, error) {
-	if f.extents == nil {
-		return f.File.ReadAt(p, offset)
-	}
+// extentAt returns the index of the extent that holds offset, or -1.
+func (f *segmentFile) extentAt(offset int64) int {
 	i := sort.Search(len(f.extents), func(i int) bool { return f.extents[i].Offset > offset }) - 1
-	if i < 0 {
-		return 0, io.EOF
+	if i >= 0 && offset >= f.extents[i].Offset+f.extents[i].Size {
+		return -1
 	}
-	return io.NewSectionReader(f.File, f.starts[i], f.extents[i].Size).ReadAt(p, offset-f.extents[i].Offset)
+	return i
+}
+
+func (f *segmentFile) covers(offset int64) bool { return f.extents == nil || f.extentAt(offset) >= 0 }
+
+// ReadAt stops with io.EOF at the end of the extent that holds offset.
+func (f *segmentFile) ReadAt(p []byte, offset int64) (n int, err error) {
+	if f.extents == nil {
+		n, err = f.File.ReadAt(p, offset)
+	} else if i := f.extentAt(offset); i >= 0 {
+		n, err = io.NewSectionReader(f.File, f.starts[i], f.extents[i].Size).ReadAt(p, offset-f.extents[i].Offset)
+	} else {
+		err = io.EOF
+	}
+	if errors.Is(err, syscall.EIO) {
+		err = fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	return n, err
 }
 
 func (f *segmentFile) damaged(claim component.Claim) error {
@@ -111,6 +132,25 @@ func (s *store) read(claim component.Claim) ([]byte, error) {
 		return nil, err
 	}
 	return f.verify(claim, data[:n])
+}
+
+// copyUnverified writes whatever is left of a claim.
+func (s *store) copyUnverified(out io.Writer, claim component.Claim) error {
+	f, err := s.open(claim.Segment)
+	if err == nil {
+		defer f.Close()
+		_, err = io.Copy(out, io.NewSectionReader(f, claim.Offset, claim.Size))
+	}
+	if errors.Is(err, errDamaged) {
+		return nil
+	}
+	return err
+}
+
+func (s *store) readUnverified(claim component.Claim) ([]byte, error) {
+	var data bytes.Buffer
+	err := s.copyUnverified(&data, claim)
+	return data.Bytes(), err
 }
 
 // keep rewrites a segment with only the given extents. Claims stay valid.

@@ -136,7 +136,7 @@ func (r *Repo) describe(c *changes) *pebble.Batch {
 		p.stored, p.dirty = true, false
 	}
 	for _, claim := range c.events {
-		_ = batch.Set(eventKey(claim.Segment, claim.Offset), appendInts(value[:0], claim.Size, int64(claim.Checksum)), nil)
+		_ = batch.Set(eventKey(claim.Segment, claim.Offset), eventValue(value[:0], claim), nil)
 	}
 	for _, id := range c.forgotten {
 		_ = batch.DeleteRange(eventKey(id, 0), eventKey(id+1, 0), nil)

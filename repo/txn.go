@@ -28,6 +28,9 @@ type Txn struct {
 	pages   []*page
 	state   map[string][]byte
 
+	readers  []*contentReader
+	verified component.Claim
+
 	packer   *appender
 	large    []*contentWriter
 	finished []*segment
@@ -137,6 +140,7 @@ func (t *Txn) Commit() error {
 		t.Abort(fmt.Errorf("%d FlowFiles were neither transferred, removed nor held", t.inHand))
 	}
 	t.closeFiles()
+	t.verifyUnread()
 	for _, o := range t.outlets {
 		if t.err == nil && o.footprint.Count > 0 {
 			t.writePage(o)

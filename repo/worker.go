@@ -9,6 +9,9 @@ import (
 // Worker runs one component's transactions, one after another, and keeps the
 // FlowFiles that it holds between them.
 type Worker struct {
+	// Delivers says that what it reads may leave the process, where no rollback reaches.
+	Delivers bool
+
 	r         *Repo
 	component string
 	holdings  map[uint64]*holding

@@ -46,6 +46,7 @@ func (e *Engine) prepare(c *crew) error {
 	var runners []*runner
 	for range max(c.node.Tasks, 1) {
 		r := &runner{crew: c, engine: e, duty: c.duty, worker: e.repo.Worker(c.node.ID), alarm: make(chan struct{}, 1)}
+		r.worker.Delivers = c.node.Spec.External
 		if err := contain(c.log, r.start); err != nil {
 			stopAll(runners)
 			return err

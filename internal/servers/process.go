@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-const startLimit = 2 * time.Minute
+const startLimit = 5 * time.Minute
 
 // process is a program that can be started again and again.
 type process struct {

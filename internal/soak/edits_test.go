@@ -121,7 +121,7 @@ var edits = []struct {
 				return c.api("DELETE", fmt.Sprintf("/processors/%s?version=%.0f", e.ID, e.Revision["version"]), nil, nil)
 			}
 		}
-		return c.api("POST", "/process-groups/root/processors", object{"revision": object{"version": 0}, "component": object{"type": "LogAttribute", "name": "spare"}}, nil)
+		return c.api("POST", "/process-groups/root/processors", object{"revision": object{"version": 0}, "component": object{"type": "LogAttribute", "name": "spare", "state": "DISABLED"}}, nil)
 	}},
 	{"provenance searched", func(c *canvas) error {
 		return c.api("POST", "/provenance", object{"provenance": object{"request": object{"maxResults": 500}}}, nil)
