@@ -29,6 +29,9 @@ func TestDataDirectoriesOfAllReleasesOpen(t *testing.T) {
 			}
 			w.expectReleasedQueues()
 			w.expectReleasedUsers()
+			if format > 1 { // a map cache knows this name
+				check(t, os.WriteFile(filepath.Join(w.path, "in", "small-1.csv"), []byte("id\n0\n"), 0o644))
+			}
 			w.expectReleasedFlowToGoOn()
 		})
 	}

@@ -1,7 +1,7 @@
 name: soak
 # Small, so that history reaches its limits early in the run.
 settings: {content_archive_max_size: 4 MB, provenance_max_size: 2 MB}
-parameters: {listen_port: "", kafka: "", mongo: "", postgres: "", hdfs: ""}
+parameters: {listen_port: "", kafka: "", mongo: "", postgres: "", hdfs: "", sftp_port: "", known_hosts: "", s3: "", password: ""}
 services:
   json: {type: JsonTreeReader}
   lines: {type: JsonRecordSetWriter, properties: {output_grouping: one_line_per_object}}
@@ -12,6 +12,7 @@ services:
     properties: {bootstrap_servers: "#{kafka}", session_timeout_ms: 10 sec, default_api_timeout_ms: 8 sec}
   mongo: {type: MongoDBControllerService, properties: {mongo_uri: "#{mongo}", timeout: 8 sec}}
   postgres: {type: DBCPConnectionPool, properties: {database_connection_url: "#{postgres}"}}
+  aws: {type: AWSCredentialsProviderControllerService, properties: {access_key_id: penstock, secret_access_key: "#{password}"}}
 processors:
   # files: split, query and merge
   read: {type: GetFile, properties: {input_directory: in/files}, routes: {success: split}}
@@ -79,3 +80,31 @@ processors:
     properties: {namenode_address: "#{hdfs}", user: penstock, directory: /rows, timeout: 8 sec}
     routes: {success: write_rows}
   write_rows: {type: PutFile, properties: {directory: out/rows}}
+
+  # objects: files through SFTP and S3 to files
+  read_objects: {type: GetFile, properties: {input_directory: in/objects}, routes: {success: put_sftp}}
+  put_sftp:
+    type: PutSFTP
+    properties: {hostname: 127.0.0.1, port: "#{sftp_port}", username: penstock, password: "#{password}", host_key_file: "#{known_hosts}", remote_path: ., data_timeout: 8 sec, connection_timeout: 8 sec}
+  get_sftp:
+    type: GetSFTP
+    schedule: 1 sec
+    properties: {hostname: 127.0.0.1, port: "#{sftp_port}", username: penstock, password: "#{password}", host_key_file: "#{known_hosts}", remote_path: ., data_timeout: 8 sec, connection_timeout: 8 sec}
+    routes: {success: put_s3}
+  put_s3:
+    type: PutS3Object
+    properties: {endpoint_override_url: "#{s3}", region: us-east-1, aws_credentials_provider_service: aws, bucket: penstock, communications_timeout: 8 sec}
+  list_s3:
+    type: ListS3
+    schedule: 1 sec
+    properties: {endpoint_override_url: "#{s3}", region: us-east-1, aws_credentials_provider_service: aws, bucket: penstock, communications_timeout: 8 sec}
+    routes: {success: fetch_s3}
+  fetch_s3:
+    type: FetchS3Object
+    properties: {endpoint_override_url: "#{s3}", region: us-east-1, aws_credentials_provider_service: aws, bucket: penstock, communications_timeout: 8 sec}
+    routes: {success: delete_s3}
+  delete_s3:
+    type: DeleteS3Object
+    properties: {endpoint_override_url: "#{s3}", region: us-east-1, aws_credentials_provider_service: aws, bucket: penstock, communications_timeout: 8 sec}
+    routes: {success: write_objects}
+  write_objects: {type: PutFile, properties: {directory: out/objects}}

@@ -42,10 +42,15 @@ func (s *soak) startLanes() {
 	t, proxied := s.t, servers.Options{Proxied: true}
 	broker, hadoop := servers.ForTest(t, servers.StartKafka, proxied), servers.ForTest(t, servers.StartHDFS, proxied)
 	documents, postgres := servers.ForTest(t, servers.StartMongo, proxied), servers.ForTest(t, servers.StartPostgres, proxied)
-	s.servers = []server{{"Kafka", &broker.Server}, {"HDFS", &hadoop.Server}, {"MongoDB", &documents.Server}, {"PostgreSQL", &postgres.Server}}
+	sftp, s3 := servers.ForTest(t, servers.StartSFTP, proxied), servers.ForTest(t, servers.StartS3, proxied)
+	s.servers = []server{
+		{"Kafka", &broker.Server}, {"HDFS", &hadoop.Server}, {"MongoDB", &documents.Server},
+		{"PostgreSQL", &postgres.Server}, {"SFTP", &sftp.Server}, {"S3", &s3.Server},
+	}
 	listener := servers.FreeAddress()
 	for name, value := range map[string]string{
 		"listen_port": portOf(listener), "kafka": broker.Addr, "hdfs": hadoop.Addr, "mongo": documents.URI(), "postgres": postgres.URL(),
+		"sftp_port": portOf(sftp.Addr), "known_hosts": sftp.KnownHosts, "s3": "http://" + s3.Addr, "password": servers.Password,
 	} {
 		s.parameters = append(s.parameters, "--param", name+"="+value)
 	}
@@ -71,6 +76,7 @@ func (s *soak) startLanes() {
 		{name: "messages", path: "Kafka, MongoDB", send: toTopic(broker, "messages"), period: 4 * often, batch: 20, arrived: inCollection(client, "messages")},
 		{name: "relayed", path: "files, Kafka, PostgreSQL", mayRepeat: true, send: s.toFile("in/relayed"), period: sometimes, batch: 50, arrived: inTable(db, "relayed")},
 		{name: "rows", path: "PostgreSQL, HDFS, files", send: toTable(db, "rows"), period: sometimes, batch: 50, arrived: s.inFiles("out/rows")},
+		{name: "objects", path: "files, SFTP, S3, files", send: s.toFile("in/objects"), period: sometimes, batch: 50, arrived: s.inFiles("out/objects")},
 	}
 }
 

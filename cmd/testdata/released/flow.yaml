@@ -5,12 +5,17 @@ parameters:
 services:
   csv: {type: CSVReader}
   json: {type: JsonRecordSetWriter}
+  cache: {type: MapCacheClientService}
 processors:
   read: {type: GetFile, properties: {input_directory: in}, routes: {success: sort}}
   sort:
     type: RouteOnAttribute
     properties: {conditions: {filler: "${filename:equals('filler')}"}}
-    routes: {filler: drop, unmatched: count}
+    routes: {filler: drop, unmatched: dedupe}
+  dedupe:
+    type: DetectDuplicate
+    properties: {distributed_cache_service: cache, cache_entry_identifier: "${filename}"}
+    routes: {non-duplicate: count, duplicate: drop}
   count:
     type: UpdateAttribute
     properties:
