@@ -4,31 +4,30 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"penstock/component"
 	"penstock/records"
+	"penstock/sqlproc/internal/query"
 )
 
-var (
-	errGuessedWrong = errors.New("later records need another schema")
-	errSeenEnough   = errors.New("no route needs this pass")
-)
+var errSeenEnough = errors.New("no route needs this pass")
 
 // runLarge transforms one content of any size. It bets that the first block's
-// schema will do, so that inference and the row-wise routes share one pass. If a
-// later block changes something that mattered, it finds the schema and starts again.
+// schema will do, so that inference shares one pass with the row-wise routes, or else with the first
+// route. If a later block changes something that mattered, it finds the schema and starts again.
 func (t *transformer) runLarge(ctx context.Context, source records.Source, writer records.Writer, statements []string, newContent func() component.ContentWriter) ([]result, error) {
 	defer t.trim()
 	p := &pass{transformer: t, writer: writer, statements: statements, newContent: newContent}
 	defer p.discard()
 	err := p.run(ctx, source)
-	if err != nil && (source.Carried == nil || p.assumed != source.Carried) && !errors.As(err, new(*records.Error)) && !component.IsOutage(err) {
+	guessed := source.Carried == nil || p.assumed != source.Carried || errors.Is(err, query.ErrGuessedWrong)
+	if err != nil && guessed && !errors.As(err, new(*records.Error)) && !component.IsOutage(err) {
 		p.discard()
-		var whole records.Part
-		if whole, err = t.Scanner.Survey(ctx, source); err == nil {
-			source.Known = whole.Schema
+		if err = p.survey(ctx, source); err == nil {
+			source.Known = p.whole.Schema
 			err = p.run(ctx, source)
 		}
 	}
@@ -54,6 +53,9 @@ type pass struct {
 
 	assumed *records.Schema
 	seen    records.Part
+	// whole is set once a survey has been made, and first if the first route ran as part of that.
+	whole *records.Part
+	first *result
 	// running has an entry for each route, which is nil unless that is row-wise.
 	running []*runningRoute
 }
@@ -74,21 +76,69 @@ func (p *pass) discard() {
 	}
 }
 
+func (p *pass) survey(ctx context.Context, source records.Source) error {
+	if p.whole != nil {
+		return nil
+	}
+	whole, err := p.Scanner.Survey(ctx, source)
+	if err == nil {
+		p.whole = &whole
+	}
+	return err
+}
+
 func (p *pass) run(ctx context.Context, source records.Source) error {
-	p.assumed, p.seen, p.running = nil, records.Part{}, make([]*runningRoute, len(p.routes))
+	p.assumed, p.seen, p.first, p.running = nil, records.Part{}, nil, make([]*runningRoute, len(p.routes))
 	if err := p.Scanner.Scan(ctx, source, func(v *records.Visit) error { return p.visit(ctx, v) }); errors.Is(err, errSeenEnough) {
-		p.seen.Schema = p.assumed
+		if p.seen.Schema = p.assumed; !p.sound && source.Known == nil {
+			if err := p.runFirst(ctx, source); err != nil {
+				return err
+			}
+		}
 	} else if err != nil {
 		return err
 	}
 	for i, r := range p.running {
 		if r == nil {
 			if bound, err := p.plan(0, &p.routes[i], p.statements[i], p.seen.Schema); err != nil || bound.whole == nil {
-				return cmp.Or(err, errGuessedWrong)
+				return cmp.Or(err, query.ErrGuessedWrong)
 			}
 		}
 	}
 	return p.check(p.seen.Schema)
+}
+
+// runFirst runs the first route, which is not row-wise, under the assumed schema, and finds the real one.
+func (p *pass) runFirst(ctx context.Context, source records.Source) error {
+	bound, err := p.plan(0, &p.routes[0], p.statements[0], p.assumed)
+	if err != nil {
+		return err
+	}
+	r, err := p.runWhole(p.writer, bound.whole.Output(p.assumed), p.newContent, func(emit func([]arrow.Array, int) error) (*records.Schema, error) {
+		guess := &query.Guess{Schema: p.assumed}
+		err := bound.whole.Source(ctx, p.Reader, source, guess, emit)
+		whole, wrong := guess.Outcome()
+		if p.whole = whole; whole != nil && source.Counted != nil {
+			source.Counted(whole.Omitted)
+		}
+		// A query such as one with LIMIT may stop early.
+		if err == nil {
+			err = p.survey(ctx, source)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if final, err := p.plan(0, &p.routes[0], p.statements[0], p.whole.Schema); err != nil || wrong || final.whole != bound.whole {
+			return nil, cmp.Or(err, query.ErrGuessedWrong)
+		}
+		return bound.whole.Output(p.whole.Schema), nil
+	})
+	if err != nil {
+		return p.routes[0].blame(err)
+	}
+	p.first, p.seen = &r, *p.whole
+	p.reportAbsent(&p.routes[0], bound.absent, p.seen.Schema)
+	return nil
 }
 
 func (p *pass) visit(ctx context.Context, v *records.Visit) error {
@@ -97,7 +147,7 @@ func (p *pass) visit(ctx context.Context, v *records.Visit) error {
 			return err
 		}
 	}
-	if p.sound && p.running[0] == nil {
+	if !slices.ContainsFunc(p.running, func(r *runningRoute) bool { return r != nil }) {
 		return errSeenEnough
 	}
 	if err := p.check(p.assumed.Widen(v.Schema)); err != nil {
@@ -160,20 +210,20 @@ func (p *pass) check(wider *records.Schema) error {
 			continue
 		}
 		if !r.plans[0].Serves(wider) {
-			return errGuessedWrong
+			return query.ErrGuessedWrong
 		}
 		output := r.plans[0].Output(wider)
 		for i, field := range output.Fields {
 			// Times that a reader has recognised are spelled anew.
 			if was := r.schema.Fields[i].Kind; field.Kind != was && (p.writer.Typed() || was.Temporal() || field.Kind.Temporal()) {
-				return errGuessedWrong
+				return query.ErrGuessedWrong
 			} else if wider.Join != nil && field.Compound() && !field.SameShape(&r.schema.Fields[i].Type) {
-				return errGuessedWrong
+				return query.ErrGuessedWrong
 			}
 		}
 		if r.out.frame.Layout != "" {
 			if frame, err := p.writer.Frame(output); err != nil || frame.Layout != r.out.frame.Layout {
-				return cmp.Or(err, errGuessedWrong)
+				return cmp.Or(err, query.ErrGuessedWrong)
 			}
 		}
 	}
@@ -183,7 +233,9 @@ func (p *pass) check(wider *records.Schema) error {
 // finish ends a row-wise route, or runs another now that the schema is known.
 func (p *pass) finish(ctx context.Context, i int, source records.Source) (result, error) {
 	route, schema := &p.routes[i], source.Known
-	if r := p.running[i]; r != nil {
+	if i == 0 && p.first != nil {
+		return *p.first, nil
+	} else if r := p.running[i]; r != nil {
 		p.reportAbsent(route, r.absent, schema)
 		return p.transformer.finish(&r.out, r.plans[0].Output(schema))
 	}
@@ -192,8 +244,9 @@ func (p *pass) finish(ctx context.Context, i int, source records.Source) (result
 		return result{}, err
 	}
 	p.reportAbsent(route, bound.absent, schema)
-	r, err := p.runWhole(p.writer, bound.whole.Output(schema), p.newContent, func(emit func([]arrow.Array, int) error) error {
-		return bound.whole.Source(ctx, p.Reader, source, emit)
+	output := bound.whole.Output(schema)
+	r, err := p.runWhole(p.writer, output, p.newContent, func(emit func([]arrow.Array, int) error) (*records.Schema, error) {
+		return output, bound.whole.Source(ctx, p.Reader, source, nil, emit)
 	})
 	return r, route.blame(err)
 }

@@ -250,8 +250,8 @@ func (t *transformer) runGroup(ctx context.Context, s component.Session, route i
 		b.rows = append(b.rows, t.numbers[0].Of(b.items[member].part)...)
 	}
 	if bound.whole != nil {
-		b.results[slot(members[0])], err = t.runWhole(bound.writer, bound.output, s.NewContent, func(emit func([]arrow.Array, int) error) error {
-			return bound.whole.Block(ctx, t.block, b.rows, emit)
+		b.results[slot(members[0])], err = t.runWhole(bound.writer, bound.output, s.NewContent, func(emit func([]arrow.Array, int) error) (*records.Schema, error) {
+			return bound.output, bound.whole.Block(ctx, t.block, b.rows, emit)
 		})
 		return err
 	}

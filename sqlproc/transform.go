@@ -1,6 +1,7 @@
 package sqlproc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -184,34 +185,42 @@ func (t *transformer) finish(o *output, schema *records.Schema) (result, error) 
 	return o.finish(t.Describe(schema))
 }
 
+// wholeRun passes on the rows of a result, and then returns its schema, which may be wider than expected.
+type wholeRun func(emit func([]arrow.Array, int) error) (*records.Schema, error)
+
 // runWhole writes the result of a plan that needs all the rows at once.
-func (t *transformer) runWhole(writer records.Writer, schema *records.Schema, newContent func() component.ContentWriter, run func(emit func([]arrow.Array, int) error) error) (result, error) {
+func (t *transformer) runWhole(writer records.Writer, schema *records.Schema, newContent func() component.ContentWriter, run wholeRun) (result, error) {
 	frame, err := writer.Frame(schema)
 	if err != nil {
 		return result{}, err
 	}
 	out, buffer := output{newContent: newContent, frame: frame}, &t.buffers[0][0].data
 	defer out.discard()
-	// SQL calls a column with no values an integer, which the next reader must not believe.
-	carried := schema.With(slices.Clone(schema.Fields))
-	for i := range schema.Fields {
-		if carried.Fields[i].Origin == "" {
-			carried.Fields[i].Type = records.Type{}
-		}
-	}
-	if err := run(func(columns []arrow.Array, rows int) (err error) {
-		for i := range carried.Fields {
-			if columns[i].NullN() < rows {
-				carried.Fields[i] = schema.Fields[i]
-			}
+	hasValues := make([]bool, len(schema.Fields))
+	final, err := run(func(columns []arrow.Array, rows int) (err error) {
+		for i := range hasValues {
+			hasValues[i] = hasValues[i] || columns[i].NullN() < rows
 		}
 		batch := records.Batch{Schema: schema, Columns: columns[:len(schema.Fields)], Rows: rows}
 		if *buffer, err = writer.Encoder(batch)((*buffer)[:0], 0, rows); err != nil {
 			return err
 		}
 		return out.write(*buffer, rows)
-	}); err != nil {
+	})
+	if err != nil {
 		return result{}, err
+	}
+	if final != schema {
+		if revised, err := writer.Frame(final); err != nil || revised.Layout != frame.Layout {
+			return result{}, cmp.Or(err, query.ErrGuessedWrong)
+		}
+	}
+	// SQL calls a column with no values an integer, which the next reader must not believe.
+	carried := final.With(slices.Clone(final.Fields))
+	for i := range carried.Fields {
+		if !hasValues[i] && carried.Fields[i].Origin == "" {
+			carried.Fields[i].Type = records.Type{}
+		}
 	}
 	return t.finish(&out, carried)
 }

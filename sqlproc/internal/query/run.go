@@ -58,12 +58,13 @@ func (p *Plan) Block(ctx context.Context, block records.Block, rows []int32, emi
 }
 
 // Source runs a plan that is not row-wise on a whole content, reading it anew for each scan in the statement.
-func (p *Plan) Source(ctx context.Context, reader records.Reader, source records.Source, emit func([]arrow.Array, int) error) error {
+// Guess is nil if the source's schema is known.
+func (p *Plan) Source(ctx context.Context, reader records.Reader, source records.Source, guess *Guess, emit func([]arrow.Array, int) error) error {
 	return p.prepared.Run(ctx, func(table int, columns []int) duck.Cursor {
 		if table > 0 {
 			return p.scanTable(ctx, p.served[table-1], columns, nil, nil)
 		}
-		return p.scanSource(ctx, reader, source, columns)
+		return p.scanSource(ctx, reader, source, guess, columns)
 	}, emit)
 }
 
@@ -157,14 +158,14 @@ func batchesAhead(cellsInRow int) int {
 	return 8
 }
 
-func (p *Plan) scanSource(ctx context.Context, reader records.Reader, source records.Source, columns []int) duck.Cursor {
+func (p *Plan) scanSource(ctx context.Context, reader records.Reader, source records.Source, guess *Guess, columns []int) duck.Cursor {
 	ctx, cancel := context.WithCancel(ctx)
 	ahead := batchesAhead(p.cellsInRow(columns))
 	c := &sourceCursor{batches: make(chan converted, ahead), cancel: cancel}
 	numbers := make([]records.RowNumbers, records.Lanes)
 	go func() {
 		defer close(c.batches)
-		c.err = records.NewScanner(reader).Scan(ctx, source, func(v *records.Visit) error {
+		c.err = guess.scan(ctx, p, records.NewScanner(reader), source, func(v *records.Visit) error {
 			work := sievings.Get().(*sieving)
 			defer sievings.Put(work)
 			rows, _ := p.sieve.apply(work, v.Block, numbers[v.Lane].Of(v.Part))
