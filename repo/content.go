@@ -17,6 +17,8 @@ const (
 	// packedSize is the largest content that shares a segment with others.
 	packedSize = 1 << 20
 	readAhead  = 64 << 10
+	// writeBackSize is how often the disk is set to work on a large content, so that its sync has little left to wait for.
+	writeBackSize = 4 << 20
 )
 
 // OpenContent streams content. Its checksum is verified as the last byte is read.
@@ -293,6 +295,11 @@ func (w *contentWriter) spill(data []byte) {
 	w.checksum = crc32.Update(w.checksum, castagnoli, data)
 	w.own.end += int64(len(data))
 	w.own.write(data)
+	if end := w.own.end; end/writeBackSize > (end-int64(len(data)))/writeBackSize && w.own.err == nil {
+		if _, err := w.own.file.SyncTo(end); err != nil {
+			w.own.err = w.txn.r.writeFailed(err)
+		}
+	}
 	w.txn.Abort(w.own.err)
 }
 

@@ -157,7 +157,7 @@ func (d *directory) Write(ctx context.Context, name string, content io.Reader, m
 		return err
 	}
 	defer func() { err = errors.Join(err, out.Close()) }()
-	if _, err = filesys.Copy(ctx, out, content); err != nil {
+	if _, err = filesys.Copy(ctx, &eagerFile{File: out}, content); err != nil {
 		return err
 	}
 	if m.owner >= 0 || m.group >= 0 {
@@ -175,4 +175,18 @@ func (d *directory) Write(ctx context.Context, name string, content io.Reader, m
 		return err
 	}
 	return fsync(out)
+}
+
+// eagerFile sets the disk to work as it is written, so that its sync has little left to wait for.
+type eagerFile struct {
+	*os.File
+	waiting int
+}
+
+func (e *eagerFile) Write(data []byte) (int, error) {
+	if e.waiting += len(data); e.waiting > 2<<20 {
+		e.waiting = 0
+		startWriteBack(e.File)
+	}
+	return e.File.Write(data)
 }

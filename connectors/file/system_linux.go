@@ -42,3 +42,8 @@ func birthOf(path string) time.Time {
 	d, _ := statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW)
 	return d.born
 }
+
+// startWriteBack waits for nothing, so it leaves any failure of the disk for the sync to report.
+func startWriteBack(file *os.File) {
+	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
+}

@@ -20,3 +20,5 @@ func renameNoReplace(fromDir *directory, from string, toDir *directory, to strin
 }
 
 func birthOf(string) time.Time { return time.Time{} }
+
+func startWriteBack(*os.File) {}
