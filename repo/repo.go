@@ -198,17 +198,16 @@ func (r *Repo) loadMeta() (err error) {
 }
 
 func (r *Repo) pebbleOptions(fs vfs.FS) *pebble.Options {
-	return &pebble.Options{
+	return forCaches(&pebble.Options{
 		FS:                 fs,
 		Logger:             pebbleLogger{r},
 		FormatMajorVersion: pebble.FormatVirtualSSTables,
-		MemTableSize:       1 << 20,
 		EventListener: &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
 			if r.loaded.Load() { // until then, the read's own error is enough
 				r.fail(fmt.Errorf("%s is damaged, and the next start restores it from its copy: %w", info.Path, info.Details))
 			}
 		}},
-	}
+	})
 }
 
 // Dir is the data directory.

@@ -9,12 +9,23 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
 
 	"penstock/component"
 )
 
 // A cache is the state of a component that no flow can have: this, and then its name.
 const cacheOwner = "\x00cache "
+
+// forCaches tunes Pebble for millions of random keys, most of which are sought in vain. The memory is taken only as it is needed.
+func forCaches(o *pebble.Options) *pebble.Options {
+	o.MemTableSize, o.CacheSize = 4<<20, 64<<20
+	o.L0CompactionThreshold, o.L0StopWritesThreshold = 8, 24
+	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // and so all levels
+	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
+	o.Experimental.ReadSamplingMultiplier = -1
+	return o
+}
 
 // Caches are the maps that the processors of one node share.
 type Caches struct{ r *Repo }
