@@ -50,7 +50,7 @@ type own struct {
 	Borrowed bool     `json:"borrowed,omitempty"`
 	// Context is the one that a group names itself.
 	Context string `json:"context,omitempty"`
-	// StandIn marks what only NiFi needs: a funnel for parked FlowFiles, or a context for a group's parameters.
+	// StandIn marks what only NiFi needs: a funnel for parked FlowFiles, a loop for waiting ones, or a context for a group's parameters.
 	StandIn bool `json:"standIn,omitempty"`
 	// Env and File are where a secret comes from.
 	Env  string `json:"env,omitempty"`

@@ -100,7 +100,8 @@ func (f *frame) routes(c *flow.Component, e *extension, spec *component.Spec) {
 		if slices.Contains(originOf(spec).Own, r.Name) {
 			continue
 		} else if slices.Contains(originOf(spec).Looping, r.Name) {
-			f.add(from, from, flow.Target{}).Relationships = []string{inNiFi(spec, "", r.Name)}
+			loop := f.add(from, from, flow.Target{Label: r.Name})
+			loop.Relationships, loop.Own.StandIn = append(loop.Relationships, inNiFi(spec, "", r.Name)), true
 		} else if r.Unrouted == component.Ends {
 			e.Terminated = append(e.Terminated, inNiFi(spec, "", r.Name))
 		} else if r.Unrouted == component.Parks {

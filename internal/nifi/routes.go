@@ -54,7 +54,7 @@ func (s *scope) connect() {
 		if from == nil || to == nil {
 			s.Report.add(Unfinished, s.name(cmp.Or(from, to, &flow.Component{})), "A connection whose other end is not in the file is left out.")
 			continue
-		} else if from == parked || to == parked {
+		} else if from == parked || to == parked || c.Own != nil && c.Own.StandIn {
 			continue
 		}
 		several, relationships := between[[2]*flow.Component{from, to}] > 1, c.Relationships
