@@ -40,6 +40,7 @@ func TestWholeBatches(t *testing.T) {
 		}
 	}
 	w.Write("in/monday", orders)
+	w.Write("orders.jsonl", orders)
 	w.Write("stopped.yaml", strings.Replace(read(t, flow), "  write:\n", "  write:\n    state: stopped\n", 1))
 	run("stopped.yaml", 1, 0, 0)
 	says(`{"counts":{"default":1}}`, 0, "show")
