@@ -9,6 +9,7 @@ var nifiProgram = origin.All(
 
 var nifiProcess = origin.Of("processors.standard.ExecuteProcess", "nifi-standard-nar",
 	nifiProgram, origin.Named("mime_type", "MIME Type"), origin.Own("failure"), origin.Borrows(nonzeroStatus, "success"),
+	origin.Differs("With no schedule, which NiFi writes as 0 sec, the program is started once a minute and not without pause."),
 )
 
 var nifiStreamCommand = origin.Of("processors.standard.ExecuteStreamCommand", "nifi-standard-nar",
