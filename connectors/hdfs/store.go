@@ -46,18 +46,9 @@ func (l *link) eachIn(path string, visit func(fs.FileInfo) bool) error {
 
 func (*link) VersionOf(_ string, info fs.FileInfo) filesys.Version { return versionOf(info) }
 
-func (l *link) Gone(path string) bool {
-	info, err := l.stat(path)
-	return errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()
-}
+func (l *link) Gone(path string) bool { return filesys.IsGone(l.stat(path)) }
 
-func (l *link) Exists(p filesys.Path) (bool, error) {
-	_, err := l.stat(p.String())
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
-}
+func (l *link) Exists(p filesys.Path) (bool, error) { return filesys.IsThere(l.stat(p.String())) }
 
 // file is a closed file that is being read.
 type file struct {

@@ -63,18 +63,9 @@ func versionOf(info fs.FileInfo) filesys.Version {
 
 func (*link) VersionOf(_ string, info fs.FileInfo) filesys.Version { return versionOf(info) }
 
-func (l *link) Gone(full string) bool {
-	info, err := l.stat(full)
-	return errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()
-}
+func (l *link) Gone(path string) bool { return filesys.IsGone(l.stat(path)) }
 
-func (l *link) Exists(p filesys.Path) (bool, error) {
-	_, err := l.stat(p.String())
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
-}
+func (l *link) Exists(p filesys.Path) (bool, error) { return filesys.IsThere(l.stat(p.String())) }
 
 func (l *link) statFile(p filesys.Path) (fs.FileInfo, error) {
 	if err := l.refuseLinks(p.Base, path.Dir(p.Name)); err != nil {

@@ -49,6 +49,19 @@ type File interface {
 	Version() Version
 }
 
+// IsGone reads the result of a stat as Catalogue.Gone means it.
+func IsGone(info fs.FileInfo, err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()
+}
+
+// IsThere reads the result of a stat as Store.Exists means it.
+func IsThere(_ fs.FileInfo, err error) (bool, error) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
 // Copy is io.Copy, but stops when ctx ends.
