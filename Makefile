@@ -79,15 +79,22 @@ docs:
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 RELEASE = penstock-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
-.PHONY: dist
+DIST ?= dist
+BINARY ?= bin/penstock
+.PHONY: dist archive
 dist: export GOFLAGS += -ldflags=-s
-dist: build
-	rm -rf dist
-	mkdir -p dist/$(RELEASE)/deploy
-	cp -R bin/penstock README.md docs examples dist/$(RELEASE)/
-	cp deploy/penstock.service deploy/nginx.conf dist/$(RELEASE)/deploy/
-	find dist \( -name '*_test.go' -o -name penstock-data \) -prune -exec rm -r {} +
-	cd dist && tar --owner=0 --group=0 -czf $(RELEASE).tar.gz $(RELEASE) && rm -r $(RELEASE) && sha256sum $(RELEASE).tar.gz > $(RELEASE).tar.gz.sha256
+dist: canvas build
+	$(MAKE) archive
+
+# The layout is that of a checkout, so the README's commands work in both.
+archive:
+	rm -rf $(DIST)/penstock-*
+	mkdir -p $(DIST)/$(RELEASE)/bin $(DIST)/$(RELEASE)/deploy
+	cp $(BINARY) $(DIST)/$(RELEASE)/bin/penstock
+	cp -R README.md docs examples $(DIST)/$(RELEASE)/
+	cp deploy/penstock.service deploy/nginx.conf $(DIST)/$(RELEASE)/deploy/
+	find $(DIST)/$(RELEASE) \( -name '*_test.go' -o -name examples.go -o -name penstock-data \) -prune -exec rm -r {} +
+	cd $(DIST) && tar --owner=0 --group=0 --mode=u+w,go=rX -czf $(RELEASE).tar.gz $(RELEASE) && rm -r $(RELEASE) && sha256sum $(RELEASE).tar.gz > $(RELEASE).tar.gz.sha256
 
 # Choose with WORKLOADS="bulk json".
 bench: build $(DUCKDB)
