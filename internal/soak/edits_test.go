@@ -11,7 +11,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -124,7 +123,11 @@ var edits = []struct {
 		return c.api("POST", "/process-groups/root/processors", object{"revision": object{"version": 0}, "component": object{"type": "LogAttribute", "name": "spare", "state": "DISABLED"}}, nil)
 	}},
 	{"provenance searched", func(c *canvas) error {
-		return c.api("POST", "/provenance", object{"provenance": object{"request": object{"maxResults": 500}}}, nil)
+		var search struct{ Provenance struct{ ID string } }
+		if err := c.api("POST", "/provenance", object{"provenance": object{"request": object{"maxResults": 500}}}, &search); err != nil {
+			return err
+		}
+		return c.api("DELETE", "/provenance/"+search.Provenance.ID, nil, nil)
 	}},
 }
 
@@ -135,7 +138,7 @@ func (s *soak) startAll() error {
 // editFlow changes how the records travel, but never where they end.
 func (s *soak) editFlow(ctx context.Context, random *rand.Rand) {
 	for pause(ctx, random, 500*time.Millisecond, 4*time.Second) {
-		edit, c, starts := pick(random, edits...), &canvas{soak: s, Rand: random}, s.starts.Load()
+		edit, c, starts, calm := pick(random, edits...), &canvas{soak: s, Rand: random}, s.starts.Load(), s.calm.Load()
 		var err error
 		for _, list := range []string{"/process-groups/root/processors", "/process-groups/root/connections", "/flow/process-groups/root/controller-services"} {
 			err = errors.Join(err, s.api("GET", list, nil, c))
@@ -143,11 +146,10 @@ func (s *soak) editFlow(ctx context.Context, random *rand.Rand) {
 		if err == nil {
 			err = edit.make(c)
 		}
-		var unanswered *url.Error
 		switch {
 		case err == nil:
 			s.note("live edits", edit.name)
-		case errors.As(err, &unanswered) && !unanswered.Timeout(), s.starts.Load() != starts: // Penstock was ended
+		case !calm && !errors.Is(err, errRefused), s.starts.Load() != starts: // Penstock was ended
 		case strings.Contains(err.Error(), "no space left"):
 			s.note("edits refused for want of room", err)
 		default:

@@ -85,13 +85,14 @@ func portOf(address string) string {
 	return port
 }
 
-// feed now and then sends so much that it gets a segment of its own.
+// feed now and then sends so much that it gets a segment of its own. That is regular, so that buffers have their full size early.
 func (l *lane) feed(ctx context.Context, random *rand.Rand) {
-	const large, largeEvery = 6000, 3 * time.Minute
+	const large, largeEvery = 5000, 100 * time.Second
+	nextLarge := time.Now().Add(between(random, 0, largeEvery))
 	for pause(ctx, random, l.period/2, l.period*3/2) {
 		count := 1 + random.IntN(l.batch)
-		if random.Int64N(int64(largeEvery/l.period)) == 0 {
-			count = large
+		if time.Now().After(nextLarge) {
+			count, nextLarge = large, time.Now().Add(largeEvery)
 		}
 		l.hand(l.name, count, func(records []record) error {
 			ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,7 +49,8 @@ type soak struct {
 
 	penstock *deliverytest.Process
 	starts   atomic.Int64
-	squeezed atomic.Bool
+	// squeezed is set while the disk is full, and calm once the last start is over.
+	squeezed, calm atomic.Bool
 
 	mu     sync.Mutex
 	counts map[string]int
@@ -157,6 +159,8 @@ func TestSoak(t *testing.T) {
 	}
 	end, _ := ctx.Deadline()
 	s.storm(time.Now().Add(time.Duration(stormShare*float64(*duration))), rand.New(rand.NewPCG(*seed, 0)))
+	s.penstock.Await("the last start", s.healthy)
+	s.calm.Store(true)
 	samples := s.watch(time.Until(end))
 	running.Wait()
 	s.drain()
@@ -169,6 +173,7 @@ func TestSoak(t *testing.T) {
 	}
 	s.judgeLanes(report)
 	s.judgeParked(report)
+	s.judgeLogs()
 	s.judgeLevels(report, samples)
 }
 
@@ -226,5 +231,17 @@ func (s *soak) judgeParked(report io.Writer) {
 	fmt.Fprintf(report, "bad files\tparked whole\t%d\t%d\t\t\t\n", len(s.badFiles), len(parked))
 	if slices.Sort(parked); !slices.Equal(parked, slices.Sorted(slices.Values(s.badFiles))) {
 		s.t.Errorf("%d bad files were fed, and these are parked:\n%.6000s", len(s.badFiles), listing)
+	}
+}
+
+// judgeLogs looks for what a fault from outside must not cause.
+func (s *soak) judgeLogs() {
+	logs, _ := filepath.Glob(s.Path(".output-*"))
+	for _, path := range logs {
+		log, err := os.ReadFile(path)
+		s.expect(err)
+		if line := regexp.MustCompile(`.*(panic|damaged|cannot be written).*`).Find(log); line != nil {
+			s.t.Errorf("%s: %s", path, line)
+		}
 	}
 }
