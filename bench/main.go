@@ -15,8 +15,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"penstock/bench/wide"
 )
 
 func main() {
@@ -84,7 +82,7 @@ func (b *bench) runAll(only []string) error {
 			fmt.Printf(layout, j.name, fmt.Sprint(j.rows), ours.time(), ours.memory(), p.name, p.time(), p.memory(), ratio)
 		}
 	}
-	return wide.Run(wide.Setup{Root: root, Dir: dir, Penstock: b.penstock, DuckDB: b.duckdb}, only)
+	return b.wide(only)
 }
 
 // bench is what every job works with. Dir is a scratch directory on a real disk.

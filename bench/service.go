@@ -32,6 +32,7 @@ const (
 // serviceRun is one `penstock serve` of 1,000 processors, through each of which a file has passed.
 type serviceRun struct {
 	dir, url, token string
+	lines           int
 	server          *exec.Cmd
 	client          http.Client
 	samples         map[string]*samples
@@ -42,8 +43,8 @@ func init() {
 	for _, name := range []string{"idle (CPU in 100 s)", "idle (own memory)", "status", "edit"} {
 		serverJobs = append(serverJobs, job{"service/" + name, 10 * serviceLines, func(b *bench) (_ samples, _ []peer, err error) {
 			if run == nil {
-				run = &serviceRun{dir: filepath.Join(b.dir, "service"), samples: map[string]*samples{}}
-				if err := run.measure(b); err != nil {
+				run = &serviceRun{dir: filepath.Join(b.dir, "service"), lines: serviceLines, samples: map[string]*samples{}}
+				if err := run.serve(b, run.measureIdle, func() error { return run.measureCalls(4*b.runs + 1) }); err != nil {
 					return samples{}, nil, err
 				}
 			}
@@ -52,7 +53,8 @@ func init() {
 	}
 }
 
-func (r *serviceRun) measure(b *bench) (err error) {
+// serve takes the steps once every file has been delivered.
+func (r *serviceRun) serve(b *bench, steps ...func() error) (err error) {
 	defer os.RemoveAll(r.dir)
 	address, err := freeAddress()
 	if err := errors.Join(err, r.writeFlow(b.root)); err != nil {
@@ -71,11 +73,10 @@ func (r *serviceRun) measure(b *bench) (err error) {
 			err = fmt.Errorf("%w\n%s", err, &output)
 		}
 	}()
-	for _, step := range []func() error{
+	for _, step := range append([]func() error{
 		func() error { return eventually(func() error { return r.logIn(password) }) },
 		func() error { return eventually(r.delivered) },
-		r.measureIdle, func() error { return r.measureCalls(4*b.runs + 1) },
-	} {
+	}, steps...) {
 		if err := step(); err != nil {
 			return err
 		}
@@ -97,7 +98,7 @@ func (r *serviceRun) writeFlow(root string) error {
 	line, err := os.ReadFile(filepath.Join(root, "bench", "flows", "service-line.yaml"))
 	_, group, _ := strings.Cut(strings.TrimSpace(string(line)), "\n")
 	flow := []byte("services:\n  csv: {type: CSVReader}\n  csv-out: {type: CSVRecordSetWriter}\n  json-out: {type: JsonRecordSetWriter}\ngroups:\n")
-	for i := 0; i < serviceLines && err == nil; i++ {
+	for i := 0; i < r.lines && err == nil; i++ {
 		flow = fmt.Appendf(flow, "  line%d:\n    parameters: {line: %[1]d}\n    %s\n", i, strings.ReplaceAll(group, "\n", "\n    "))
 		var rows bytes.Buffer
 		in := filepath.Join(r.dir, "in", strconv.Itoa(i))
@@ -141,8 +142,8 @@ func (r *serviceRun) call(method, path, contentType, body string) ([]byte, error
 
 func (r *serviceRun) delivered() error {
 	files, err := filepath.Glob(filepath.Join(r.dir, "out", "*", "[^.]*"))
-	if err == nil && len(files) != serviceLines {
-		err = fmt.Errorf("%d of %d files were delivered", len(files), serviceLines)
+	if err == nil && len(files) != r.lines {
+		err = fmt.Errorf("%d of %d files were delivered", len(files), r.lines)
 	}
 	return err
 }

@@ -2,7 +2,7 @@
 
 # What every script may use. $N is the number of rows, and `table COLUMNS OPTIONS` prints SQL on each row number i.
 shell: |
-  penstock() { timeout 100 "$PENSTOCK" "$@"; }
+  penstock() { timeout -s KILL 60 "$PENSTOCK" "$@"; }
   table() { "$DUCKDB" -c "copy (select $1 from range($N) t(i)) to '/dev/stdout' ($2)" | cat; }
   lines() { table "$1" "header false, quote '', escape '', delimiter '\a'"; }
   sales="i id, 'shop ' || hash(i) % 500 shop, (i % 10)::int units, ((hash(i, 3) % 100000)::bigint * 0.01)::decimal(9, 2) price,

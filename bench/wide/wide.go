@@ -41,7 +41,7 @@ func Run(setup Setup, workloads []string) error {
 	var results []result
 	var failures []error
 	for _, name := range slices.Sorted(maps.Keys(s.Cases)) {
-		if !chosen(name, workloads) {
+		if !Chosen(name, workloads) {
 			continue
 		} else if r, err := b.compare(name, s.Cases[name]); err != nil {
 			failures = append(failures, fmt.Errorf("wide/%s: %w", name, err))
@@ -49,13 +49,14 @@ func Run(setup Setup, workloads []string) error {
 			results = append(results, r)
 		}
 	}
-	if b.print(results); chosen("", workloads) {
+	if b.print(results); Chosen("", workloads) {
 		failures = append(failures, s.covers(setup.Root))
 	}
 	return errors.Join(failures...)
 }
 
-func chosen(name string, workloads []string) bool {
+// Chosen reports whether workloads choose a case.
+func Chosen(name string, workloads []string) bool {
 	return len(workloads) == 0 || slices.ContainsFunc(workloads, func(workload string) bool {
 		text, found := strings.CutPrefix(workload, "wide/")
 		return workload == "wide" || found && strings.Contains(name, text)
