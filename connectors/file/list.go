@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fsnotify/fsnotify"
-
 	"penstock/component"
 	"penstock/connectors/internal/filesys"
 )
@@ -88,7 +86,7 @@ type lister struct {
 	tree   localTree
 
 	env      component.Env
-	watcher  *fsnotify.Watcher
+	watches  bool
 	changed  atomic.Bool
 	listedAt time.Time
 	// pause keeps a stream of changes from using more than a tenth of the time on listings.
@@ -98,41 +96,18 @@ type lister struct {
 
 func (l *lister) start(env component.Env) (err error) {
 	l.env = env
-	if l.tree, err = newLocalTree(env, l.dir); err != nil || env.Once {
-		return err
-	}
-	if l.watcher, err = fsnotify.NewWatcher(); err != nil {
-		env.Log.Warn("cannot watch for changes, so new files are seen every polling_interval", "error", err)
-		return nil
-	}
-	go l.watch()
-	return nil
+	l.tree, err = newLocalTree(env, l.dir)
+	l.watches = !env.Once
+	return err
 }
 
-func (l *lister) watch() {
-	for {
-		select {
-		case event, open := <-l.watcher.Events:
-			if !open {
-				return
-			}
-			if event.Op == fsnotify.Remove && event.Name != l.dir {
-				continue
-			}
-		case err := <-l.watcher.Errors:
-			l.env.Log.Debug("changes may have been missed, so the directory is listed again", "error", err)
-		}
-		if !l.changed.Swap(true) {
-			l.env.Wake()
-		}
+func (l *lister) noteChange() {
+	if !l.changed.Swap(true) {
+		l.env.Wake()
 	}
 }
 
-func (l *lister) stop() {
-	if l.watcher != nil {
-		_ = l.watcher.Close()
-	}
-}
+func (l *lister) stop() { changes.remove(l) }
 
 // list returns relative names, oldest first, and how soon a file that is too young will be old enough.
 func (l *lister) list(s component.Session, skip func(component.Session, string, fs.FileInfo) bool) (names []string, ripens time.Duration, err error) {
@@ -151,9 +126,12 @@ func (l *lister) list(s component.Session, skip func(component.Session, string, 
 }
 
 func (l *lister) ReadDir(path string, visit func(fs.DirEntry) bool) error {
-	if l.watcher != nil {
-		// Watched before it is read, so that nothing falls between. If this fails, polling finds its files.
-		_ = l.watcher.Add(path)
+	// Watched before it is read, so that nothing falls between.
+	if l.watches {
+		if err := changes.add(l, path); err != nil {
+			l.watches = false
+			l.env.Log.Warn("cannot watch for changes, so new files are seen every polling_interval", "error", err)
+		}
 	}
 	return l.tree.ReadDir(path, visit)
 }

@@ -54,7 +54,7 @@ var CompressContent = &component.Spec{
 		return &compressContent{
 			decompress: config.Text("mode") == "decompress", format: config.Text("compression_format"), level: config.Count("compression_level"),
 			rename: config.Bool("update_filename"), limits: configuredLimits(config),
-			writers: map[*codec]io.WriteCloser{}, in: bufio.NewReaderSize(nil, bufferSize), buffer: make([]byte, 4*bufferSize),
+			writers: map[*codec]io.WriteCloser{}, readers: map[*codec]io.Reader{}, in: bufio.NewReaderSize(nil, bufferSize), buffer: make([]byte, 4*bufferSize),
 		}, nil
 	},
 }
@@ -65,8 +65,9 @@ type compressContent struct {
 	level              int
 	limits             expansionLimits
 
-	// writers are reused, as making one costs more than compressing a small FlowFile.
+	// writers and readers are reused, as making one costs more than compressing a small FlowFile.
 	writers map[*codec]io.WriteCloser
+	readers map[*codec]io.Reader
 	in      *bufio.Reader
 	buffer  []byte
 }
@@ -98,6 +99,12 @@ func (p *compressContent) Process(ctx context.Context, s component.Session) erro
 	})
 }
 
+// Idle implements component.Idler.
+func (p *compressContent) Idle() {
+	clear(p.writers)
+	clear(p.readers)
+}
+
 func (p *compressContent) compress(s component.Session, f *component.FlowFile, c *codec, out io.Writer) (err error) {
 	w := p.writers[c]
 	if reusable, ok := w.(interface{ Reset(io.Writer) }); ok {
@@ -116,7 +123,7 @@ func (p *compressContent) expand(s component.Session, f *component.FlowFile, c *
 	}
 	defer in.Close()
 	p.in.Reset(in)
-	r, err := c.reader(p.in)
+	r, err := p.reader(c)
 	if err == nil {
 		// Hidden, so that a reader's own WriteTo does not set up another buffer.
 		_, err = io.CopyBuffer(out, struct{ io.Reader }{r}, p.buffer)
@@ -129,9 +136,24 @@ func (p *compressContent) expand(s component.Session, f *component.FlowFile, c *
 		err = errors.New("the content ends too soon; is the file complete?")
 	}
 	if err != nil {
+		delete(p.readers, c)
 		return fmt.Errorf("decompressing as %s: %w", c.name, err)
 	}
 	return nil
+}
+
+func (p *compressContent) reader(c *codec) (r io.Reader, err error) {
+	switch last := p.readers[c].(type) {
+	case interface{ Reset(io.Reader) error }:
+		return p.readers[c], last.Reset(p.in)
+	case interface{ Reset(io.Reader) }:
+		last.Reset(p.in)
+		return p.readers[c], nil
+	}
+	if r, err = c.reader(p.in); err == nil {
+		p.readers[c] = r
+	}
+	return r, err
 }
 
 func (p *compressContent) label(f *component.FlowFile, c *codec) {

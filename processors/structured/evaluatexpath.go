@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/antchfx/xpath"
 
@@ -21,6 +22,7 @@ var EvaluateXPath = &component.Spec{
 	Notes: []string{
 		"Paths are XPath 1.0, with `ends-with`, `lower-case`, `matches`, `replace` and `string-join`. A name is written with the prefix that it has in the document.",
 		"As a node set, an element is copied as it was written and gains the namespaces that it inherits; any other node gives its text.", xmlNote,
+		"The paths may take a minute on one document. A union, or a position as in `//item[1]`, takes time by the square of the number of siblings, which shows past about 20,000.",
 	},
 	Properties: []component.Property{
 		{Key: "paths", Kind: component.Text, Map: true, Required: true, Check: compiles(compileXPath), Help: "Names and their paths."},
@@ -60,12 +62,18 @@ func (p *evaluateXPath) Process(ctx context.Context, s component.Session) error 
 		if err := p.tree.parse(data, p.nodes); err != nil {
 			return "", err
 		}
+		started := time.Now()
+		p.tree.checkTime = func() {
+			if ctx.Err() != nil || time.Since(started) > time.Minute {
+				panic("the paths took more than a minute; use SplitXml first")
+			}
+		}
 		return p.apply(s, f, func(path *xmlPath) ([]byte, outcome, error) { return p.evaluate(&p.tree, path) })
 	})
 }
 
 func (p *evaluateXPath) evaluate(tree *xmlTree, path *xmlPath) (result []byte, _ outcome, err error) {
-	// The library panics at an argument of the wrong type.
+	// The library panics at an argument of the wrong type, and the tree when time is up.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%s: %v", path, cause)

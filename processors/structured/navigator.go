@@ -50,6 +50,9 @@ func (n *navigator) Value() string {
 	return pattern.View(source[node.value.start:node.value.end])
 }
 
+// Identity spares the library working one out, for which it would count a node's earlier siblings.
+func (n *navigator) Identity() uint64 { return uint64(n.at) }
+
 func (n *navigator) Copy() xpath.NodeNavigator { return new(*n) }
 
 func (n *navigator) MoveTo(other xpath.NodeNavigator) bool {
@@ -100,6 +103,9 @@ func (n *navigator) isBlank() bool {
 func (n *navigator) follow(link int32) bool {
 	if link != 0 {
 		n.at = link
+	}
+	if n.tree.moves++; n.tree.moves%(1<<20) == 0 {
+		n.tree.checkTime()
 	}
 	return link != 0
 }

@@ -3,6 +3,7 @@ package structured
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/antchfx/xpath"
@@ -16,10 +17,20 @@ func randomElement(r *rand.Rand, depth int) (text string) {
 	return fmt.Sprintf(`<%s n="%d" m="1">%s%d</%[1]s>`, name, r.IntN(3), text, r.IntN(99))
 }
 
+func TestAPathCanBeStopped(t *testing.T) {
+	tree := xmlTree{checkTime: func() { panic("time is up") }}
+	path, _ := compileXPath("count(//a[count(//a[count(//a) > 0]) > 0])")
+	if err := tree.parse([]byte("<r>"+strings.Repeat("<a/>", 5000)+"</r>"), false); err != nil {
+		t.Fatal(err)
+	} else if _, _, err := new(evaluateXPath).evaluate(&tree, path); err == nil || !strings.Contains(err.Error(), "time is up") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCountingOnceChangesNoResult(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
-		var tree xmlTree
+		tree := xmlTree{checkTime: func() {}}
 		document := "<r>" + randomElement(r, 3) + randomElement(r, 3) + "</r>"
 		if err := tree.parse([]byte(document), false); err != nil {
 			t.Fatal(err)

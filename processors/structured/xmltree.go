@@ -23,6 +23,9 @@ type xmlTree struct {
 	// written is kept only if it was asked for.
 	written []byte
 	scanner xmltext.Scanner
+	// checkTime is called now and then while a path moves about, and panics to stop it.
+	checkTime func()
+	moves     int
 }
 
 type span struct{ start, end int32 }
