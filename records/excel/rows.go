@@ -192,6 +192,9 @@ func (s *rows) cell(into *row, before int32) (column int32, err error) {
 func (s *rows) contents() (formula, stored bool, err error) {
 	x := &s.x
 	s.stored = s.stored[:0]
+	if value, ok := x.Leaf("v"); ok {
+		s.stored, stored = unescape(append(s.stored, value...), 0), true
+	}
 	for depth := x.Depth(); err == nil && x.Depth() >= depth; {
 		var kind xmltext.Kind
 		if kind, err = x.Next(); kind != xmltext.Start {

@@ -116,8 +116,10 @@ func (b *block) parts(field *records.Field, rows []int32) (parts []part, err err
 		at, _ := slices.BinarySearchFunc(b.pieces, rows[0], func(p piece, row int32) int { return cmp.Compare(p.to, row+1) })
 		p := &b.pieces[at]
 		count, inOrder := p.leading(rows)
-		next := part{values: array.NewNull(count)}
-		if i, known := p.index[field.Name]; known {
+		var next part
+		if i, known := p.index[field.Name]; !known {
+			next.values = array.NewNull(count)
+		} else {
 			all, err := p.decode(i, p.number, p.budget)
 			if err != nil {
 				return nil, err

@@ -35,10 +35,12 @@ func (c *column) flat(s *shredder, t *records.Type, values arrow.Array, from, to
 		return s.Logical == kindNames[t.Kind]+"micros" && fill[arrow.Timestamp, arrow.Timestamp](c, s, a, from, a.TimestampValues()[from:to], nil)
 	case *array.Decimal128:
 		limit := int64(math.Pow10(min(s.Precision, datum.LongDigits)))
-		return s.form == asDecimal && s.width == 8 && s.Scale == t.Scale && fill(c, s, a, from, a.Values()[from:to], func(v decimal128.Num) (int64, bool) {
-			small := int64(v.LowBits())
-			return small, v.HighBits() == small>>63 && -limit < small && small < limit
-		})
+		if s.form != asDecimal || s.Scale != t.Scale || s.Precision > datum.LongDigits {
+			return false
+		} else if s.width == 4 {
+			return fill(c, s, a, from, a.Values()[from:to], narrow[int32](limit))
+		}
+		return s.width == 8 && fill(c, s, a, from, a.Values()[from:to], narrow[int64](limit))
 	case *array.String:
 		if t.Compound() {
 			return false
@@ -50,13 +52,20 @@ func (c *column) flat(s *shredder, t *records.Type, values arrow.Array, from, to
 	return false
 }
 
+func narrow[T int32 | int64](limit int64) func(decimal128.Num) (T, bool) {
+	return func(v decimal128.Num) (T, bool) {
+		small := int64(v.LowBits())
+		return T(small), v.HighBits() == small>>63 && -limit < small && small < limit
+	}
+}
+
 // define sets the levels of so many rows, and counts their values.
 func (c *column) define(s *shredder, values arrow.Array, from, rows int) {
 	c.defs, c.values = slices.Grow(c.defs, rows)[:rows], rows
-	for i := range c.defs {
-		c.defs[i] = s.defined
+	for done := copy(c.defs, []int16{s.defined}); done < rows; {
+		done += copy(c.defs[done:], c.defs[:done])
 	}
-	for i := 0; i < rows && values.NullN() > 0; i++ {
+	for i, nulls := 0, values.NullN() > 0; nulls && i < rows; i++ {
 		if values.IsNull(from + i) {
 			c.defs[i], c.values = 0, c.values-1
 		}

@@ -133,7 +133,12 @@ func integers[T int32 | int64](n *node) sink[T] {
 	kind, unit := n.clock()
 	switch {
 	case n.arrow.ID() == arrow.DECIMAL128:
-		return each(func(v T) (decimal128.Num, error) { return decimal128.FromI64(int64(v)), nil })
+		return &fixedSink[T, decimal128.Num]{convert: func(to []decimal128.Num, from []T) error {
+			for i, v := range from {
+				to[i] = decimal128.New(int64(v)>>63, uint64(v))
+			}
+			return nil
+		}}
 	case unit == 0, unit == time.Microsecond && kind != records.Time:
 		return numbers[T, int64]()
 	}

@@ -58,6 +58,11 @@ func (d *document) element(b *block, at int32, own *shape, depth int) error {
 	}
 	text := ownText{start: len(d.pending)}
 	for open, children := x.Depth(), false; ; {
+		if !text.some && depth < records.MaxNesting && d.leaves(b, &in) {
+			if children = true; x.Offset() > d.limit {
+				return d.tooLong()
+			}
+		}
 		kind, err := x.Next()
 		switch kind {
 		case xmltext.Text:
@@ -85,9 +90,36 @@ func (d *document) element(b *block, at int32, own *shape, depth int) error {
 		if err != nil {
 			return err
 		} else if x.Offset() > d.limit {
-			return d.fault("the record is longer than the limit of %d MB; if it holds the true records, %s", records.MaxRecordSize>>20, settle)
+			return d.tooLong()
 		}
 	}
+}
+
+func (d *document) tooLong() error {
+	return d.fault("the record is longer than the limit of %d MB; if it holds the true records, %s", records.MaxRecordSize>>20, settle)
+}
+
+// leaves is a short way through the children that come in the order they did last time, and have only plain text.
+func (d *document) leaves(b *block, in *parent) (some bool) {
+	for len(b.nodes) < maxNodes && d.scanner.Offset() < d.limit {
+		s := *in.foreseen()
+		if s == nil || s.attribute || s.written == "" || d.dialect != nil && s.written == d.dialect.ListTag {
+			break
+		}
+		value, ok := d.scanner.Leaf(s.written)
+		if !ok {
+			break
+		}
+		if len(value) > 0 && min(value[0], value[len(value)-1]) <= ' ' && (d.reader.trim || d.dialect != nil) {
+			value = bytes.Trim(value, xmltext.Blanks)
+		}
+		if at, start := b.link(in, s), len(b.Text); len(value) > 0 {
+			b.Text = append(b.Text, value...)
+			b.nodes[at].text = d.span(b, start)
+		}
+		some = true
+	}
+	return some
 }
 
 func (d *document) child(b *block, in *parent, depth int) error {

@@ -63,6 +63,13 @@ type parent struct {
 	serial          uint64
 }
 
+func (in *parent) foreseen() **shape {
+	if in.previous != nil {
+		return &in.previous.follower
+	}
+	return &in.shape.opener
+}
+
 func (t *tree) resetTree() {
 	if t.top == nil || t.shapes > keptShapes || cap(t.nodes) > 1<<18 {
 		t.top, t.shapes, t.nodes = &shape{}, 0, nil
@@ -77,7 +84,8 @@ func (t *tree) nextSerial() uint64 {
 
 func (t *tree) newNode(s *shape) int32 {
 	at := int32(len(t.nodes))
-	t.nodes = append(t.nodes, node{shape: s, end: at + 1})
+	t.nodes = append(t.nodes, node{})
+	t.nodes[at].shape, t.nodes[at].end = s, at+1
 	return at
 }
 
@@ -94,10 +102,7 @@ func (t *tree) members(at int32) iter.Seq[int32] {
 
 // member adds a node for a name as it was written.
 func (d *document) member(b *block, in *parent, written []byte, attribute bool) (int32, error) {
-	foreseen := &in.shape.opener
-	if in.previous != nil {
-		foreseen = &in.previous.follower
-	}
+	foreseen := in.foreseen()
 	s := *foreseen
 	if s == nil || s.written != string(written) || s.attribute != attribute {
 		var scratch [64]byte

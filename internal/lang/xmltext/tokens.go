@@ -189,6 +189,25 @@ func (s *Scanner) endTag() error {
 	return s.fault(first, "</%.80s> closes no element that is open here; </%.80s> is due", text[first:nameEnd], s.names[s.open[len(s.open)-1]:])
 }
 
+// Leaf is a short way past the commonest tokens: white space, and then an element of this name
+// with only plain text. If that is not what comes next, it reads nothing. Otherwise it is at the End.
+func (s *Scanner) Leaf(name string) (text []byte, ok bool) {
+	rest := s.buffer[skip(s.buffer, s.pos, blank):]
+	size := len(name) + len("<>")
+	if s.empty || len(rest) <= 2*size || rest[0] != '<' || rest[size-1] != '>' || string(rest[1:size-1]) != name ||
+		len(s.open) == MaxDepth || len(s.names)+size > MaxToken {
+		return nil, false
+	}
+	end := skip(rest, size, plainText)
+	closer := rest[end:]
+	if len(closer) <= size || closer[0] != '<' || closer[1] != '/' || closer[size] != '>' || string(closer[2:size]) != name {
+		return nil, false
+	}
+	s.start, s.kind = len(s.buffer)-len(closer), End
+	s.pos = s.start + size + 1
+	return rest[size:end], true
+}
+
 // special reads what starts with <! or <?.
 func (s *Scanner) special() (Kind, error) {
 	text := s.buffer[s.start:]
