@@ -91,7 +91,10 @@ func (c Caches) Names(context.Context) (names []string, err error) {
 
 // after is the least key above all that have a prefix.
 func after(prefix string) []byte {
-	end := []byte(strings.TrimRight(prefix, "\xff"))
+	end := []byte(prefix)
+	for end[len(end)-1] == 0xff {
+		end = end[:len(end)-1]
+	}
 	end[len(end)-1]++
 	return end
 }
