@@ -8,6 +8,8 @@ import (
 	"io"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -298,5 +300,55 @@ func TestNothingComesOfADamagedContentThatIsReadInPart(t *testing.T) {
 		if txn.Rollback(); !errors.Is(err, errDamaged) {
 			t.Errorf("delivers %v: %v", delivers, err)
 		}
+	}
+}
+
+func TestDamageDoesNotKeepOtherSegmentsFromBeingRewritten(t *testing.T) {
+	for _, path := range []string{"data/journal/" + segmentName(1), "data/content/" + segmentName(1)} {
+		fs := vfs.NewMem()
+		for range 2 {
+			r := open(t, fs, "data")
+			produce(t, r, queueA, strings.Repeat("x", 2*worthKeeping))
+			consume(t, r, queueA, 1)
+			produce(t, r, queueB, "parked")
+			check(t, r.Close())
+		}
+		r := open(t, fs, "data")
+		harm(t, fs, path, "emptied", 0, rand.New(rand.NewPCG(1, 1)))
+		r.sweep(Retention{})
+		if files := filesBelow(fs, "data/content"); !slices.Equal(files, []string{r.content.path(1), r.content.path(2) + keptSuffix}) {
+			t.Errorf("after damage to %s there are %s", path, files)
+		}
+		check(t, r.Close())
+	}
+}
+
+func TestATableDamagedDuringARunEndsItAndIsRestored(t *testing.T) {
+	dir := t.TempDir()
+	r := open(t, vfs.Default, dir)
+	txn := r.Worker("test").Begin()
+	for i := range 2000 {
+		txn.SetState(fmt.Sprint(i), fmt.Append(nil, rand.New(rand.NewPCG(uint64(i), 0)).Uint64()))
+	}
+	check(t, errors.Join(txn.Commit(), r.Sync(), r.db.Flush()))
+	tables, _ := filepath.Glob(dir + "/meta/*.sst")
+	table, err := os.OpenFile(tables[0], os.O_WRONLY, 0)
+	check(t, err)
+	_, err = table.WriteAt([]byte("harm"), 20_000)
+	check(t, errors.Join(err, table.Close()))
+
+	count := func(r *Repo) (values int) {
+		r.Worker("test").Begin().EachState(func(string, []byte) { values++ })
+		return values
+	}
+	count(r)
+	if err := r.Close(); err == nil || !strings.Contains(err.Error(), "the next start restores it") {
+		t.Fatal(err)
+	}
+	check(t, errors.Join(r.db.Close(), r.lock.Close())) // as the end of the process would
+	r = open(t, vfs.Default, dir)
+	defer r.Close()
+	if values := count(r); values != 2000 || len(r.reported) != 1 {
+		t.Fatalf("%d values, and %v", values, r.reported)
 	}
 }

@@ -2,6 +2,8 @@ package repo
 
 import (
 	"cmp"
+	"errors"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -114,7 +116,7 @@ func (s *store) expire(limit Limit) (dead, sparse []*segment, forgot bool) {
 			continue
 		case seg.live == 0:
 			dead, weight = append(dead, seg), weight-waste
-		case waste > seg.live && waste >= worthKeeping:
+		case waste > seg.live && waste >= worthKeeping && !seg.damaged:
 			sparse, weight = append(sparse, seg), weight-waste
 		case !aged:
 			continue
@@ -151,10 +153,17 @@ func (s *store) compact(segments []*segment) error {
 		if s == r.journal {
 			note(p.claim)
 		} else if slices.ContainsFunc(p.left.references, wanted) {
-			return r.eachQueued(p, func(f *component.FlowFile) error {
+			err := r.eachQueued(p, func(f *component.FlowFile) error {
 				note(f.Content.Claim)
 				return nil
 			})
+			if !errors.Is(err, errDamaged) {
+				return err
+			}
+			for _, ref := range p.left.references {
+				delete(live, ref.segment)
+				s.leaveWhole(ref.segment, err)
+			}
 		}
 		return nil
 	})
@@ -163,8 +172,15 @@ func (s *store) compact(segments []*segment) error {
 		return err
 	}
 	for _, seg := range segments {
-		size, err := s.keep(seg.id, live[seg.id])
-		if err != nil {
+		extents, known := live[seg.id]
+		if !known {
+			continue
+		}
+		size, err := s.keep(seg.id, extents)
+		if errors.Is(err, errDamaged) || errors.Is(err, io.EOF) {
+			s.leaveWhole(seg.id, err)
+			continue
+		} else if err != nil {
 			return err
 		}
 		r.mu.Lock()
@@ -172,4 +188,14 @@ func (s *store) compact(segments []*segment) error {
 		r.mu.Unlock()
 	}
 	return nil
+}
+
+// leaveWhole keeps one damaged segment from holding up the others.
+func (s *store) leaveWhole(id uint64, cause error) {
+	s.r.mu.Lock()
+	defer s.r.mu.Unlock()
+	if seg := s.segments[id]; seg != nil && !seg.damaged {
+		seg.damaged = true
+		s.r.log.Error("damage keeps a file's space from being reclaimed; stop and run 'penstock repair'", "file", s.path(id), "error", cause)
+	}
 }

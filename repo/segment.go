@@ -40,6 +40,8 @@ type segment struct {
 	listed bool
 	// forgotten says that the provenance events in it have been deleted.
 	forgotten bool
+	// damaged says that it cannot be rewritten, for damage to it or to a page that points into it.
+	damaged bool
 	// indexSize is the size of the index file beside a journal segment.
 	indexSize int64
 }
