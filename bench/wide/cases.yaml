@@ -4,7 +4,7 @@
 shell: |
   penstock() { timeout -s KILL 60 "$PENSTOCK" "$@"; }
   table() { "$DUCKDB" -c "copy (select $1 from range($N) t(i)) to '/dev/stdout' ($2)" | cat; }
-  lines() { table "$1" "header false, quote '', escape '', delimiter '\a'"; }
+  lines() { "$DUCKDB" -list -noheader -c "select $1 from range($N) t(i)"; }
   sales="i id, 'shop ' || hash(i) % 500 shop, (i % 10)::int units, ((hash(i, 3) % 100000)::bigint * 0.01)::decimal(9, 2) price,
     date '2024-01-01' + (i % 365)::int sold, ['France', 'Germany', 'Canada', 'Peru'][1 + i % 4] country"
   order="i id, {name: 'user ' || i % 999, home: {city: 'city ' || i % 50, geo: {floor: i % 9, door: {side: 'left'}}}} who,
@@ -30,6 +30,9 @@ inputs:
       lines "'10.0.' || i % 256 || '.7 - user' || hash(i) % 999 || ' [04/Jan/2024:10:00:00 +0000] \"' || ['GET', 'POST'][1 + i % 2]
       || ' /shop/' || i % 20 || '/' || md5(i::text) || ' HTTP/1.1\" ' || [200, 200, 404, 500][1 + i % 4] || ' ' || hash(i) % 9999"
   some.log: {rows: 10000, make: 'head -n $N $INPUTS/access.log/*'}
+  mails:
+    rows: 10000
+    make: lines "concat_ws(chr(10), 'From:a@example.com', 'To:b@example.com', 'Subject:order ' || i, 'Date:4 Jan 2024 10:00:00 +0000', '', 'Thanks')"
   sales.xml: {rows: 20000, make: 'echo "<sales>"; lines "$element"; echo "</sales>"'}
   some.xml: {rows: 10000, make: 'lines "$element"'}
   files: {rows: 10000, make: 'table "$sales" "header false" | split -l 1 -a 6 -d - out/'}
@@ -85,6 +88,7 @@ services:
   to-xml: {type: XMLRecordSetWriter, properties: {name_of_root_tag: all}}
   to-avro: {type: AvroRecordSetWriter}
   to-parquet: {type: ParquetRecordSetWriter}
+  cache: {type: MapCacheClientService}
   capitals: {type: SimpleKeyValueLookupService, properties: {values: {France: Paris, Peru: Lima}}}
   itself: {type: CSVRecordLookupService, properties: {csv_file: in/printed, lookup_key_column: id}}
 
@@ -93,9 +97,10 @@ elsewhere:
   Kafka: the bridge workloads
   Mongo: the mongo workload
   HTTP|HandleHttp: the http workload
-  HDFS|FTP|S3|SQS|SNS|Kinesis|DynamoDB|Lambda: the transfer workloads, or their own pages
+  HDFS|FTP|S3: the transfer workloads
+  SQS|SNS: bound by the service
   SQL|Database: docs/databases.md
-  PutEmail|IMAP|POP3|SMTP: bound by the mail server
+  PutEmail: bound by the mail server
 
 # A case is named TYPE/WHAT, and is a processor between GetFile and a destination called `out`.
 #   in          the input
@@ -143,6 +148,8 @@ cases:
     then: {back: {type: ConvertRecord, properties: {record_reader: <<$format>>, record_writer: to-csv}, routes: {success: out}}}}
 <<- end>>
   DebugFlow/small: {in: some.log, each: 1, want: {POST: N/2}}
+<<- $key := `distributed_cache_service: cache, cache_entry_identifier: "${n}"`>>
+  DetectDuplicate/small: {in: some.log, each: 1, want: {POST: N/2}, routes: {non-duplicate: out, duplicate: drop}, properties: {<<$key>>}}
   EvaluateJsonPath/small:
     {in: some.jsonl, each: 1, show: "${side}", want: {left: N}, routes: {matched: out},
     properties: {destination: flowfile_attribute, paths: {side: $.who.home.geo.door.side, id: $.id, sku: "$.items[1].sku"}}}
@@ -155,10 +162,17 @@ cases:
   EvaluateXPath/large:
     {in: sales.xml, show: "${last}", want: {Peru: 1}, routes: {matched: out},
     properties: {destination: flowfile_attribute, paths: {last: "/sales/sale[last()]/country", ones: "count(//sale[units = 1])"}}}
+  ExecuteProcess/large: {in: access.log, source: true, want: {POST: N/2}, properties: {command: cat, command_arguments: in/printed}}
+  ExecuteStreamCommand/large: {in: access.log, want: {POST: N/2}, routes: {output stream: out}, properties: {command_path: cat}}
+  ExecuteStreamCommand/small: {in: logs, want: {Peru: N/4}, routes: {output stream: out}, properties: {command_path: cat}}
+  ExtractEmailHeaders/small: {in: mails, each: 6, show: "${email.headers.subject}", want: {"order ": N}}
   ExtractText/small:
     {in: some.log, each: 1, show: "${log.3}", want: {POST: N/2}, routes: {matched: out, unmatched: drop},
     properties: {patterns: {log: '^(\S+) \S+ (\S+) \[.*?\] "(GET|POST) (.*) HTTP/[\d.]+" (\d{3}) (\d+)$'}}}
   ExtractText/large: {in: access.log, show: "${last}", want: {"500": 1}, routes: {matched: out, unmatched: drop}, properties: {patterns: {last: '" (\d{3}) \d+\s*\z'}}}
+  FetchDistributedMapCache/after a put:
+    {in: some.log, each: 1, want: {POST: N/2}, type: PutDistributedMapCache, properties: {<<$key>>}, routes: {success: fetch},
+    then: {fetch: {type: FetchDistributedMapCache, properties: {<<$key>>}, routes: {success: out}}}}
   FetchFile/files:
     {in: files, want: {Peru: N/4}, source: true, routes: {success: fetch},
     type: ListFile, properties: {input_directory: in}, then: {fetch: {type: FetchFile, routes: {success: out}}}}
@@ -196,10 +210,13 @@ cases:
   MergeRecord/small CSV: {in: some.csv, each: 1, want: {Peru: N/4}, routes: {merged: out}, properties: {<<$rw>>, minimum_number_of_records: 1000}}
   MergeRecord/small JSON: {in: some.jsonl, each: 1, want: {left: N}, routes: {merged: out}, properties: {<<$json>>, minimum_number_of_records: 1000}}
   MergeRecord/wide: {in: wide.csv, each: 10, want: {'"c399"': N}, routes: {merged: out}, properties: {record_reader: csv, record_writer: to-json, minimum_number_of_records: 1000}}
+<<- $signal := `distributed_cache_service: cache, release_signal_identifier: "${n}"`>>
+  Notify/small: {in: some.log, each: 1, want: {POST: N/2}, properties: {<<$signal>>}}
   PartitionRecord/few: {in: sales.csv, want: {"id,shop": 4, Peru: N/4}, properties: {<<$rw>>, attributes: {country: /country}}}
   PartitionRecord/many: {in: sales.csv, want: {Peru: N/4}, properties: {<<$rw>>, attributes: {shop: /shop, units: /units}}}
   PartitionRecord/small: {in: some.csv, each: 1, want: {Peru: N/4}, properties: {<<$rw>>, attributes: {country: /country}}}
-  PutFile/files: {in: files, want: {Peru: N/4}, properties: {directory: out}, routes: {success: drop}}
+  PutDistributedMapCache/small: {in: some.log, each: 1, want: {POST: N/2}, properties: {<<$key>>}}
+  PutFile/files: {in: some.csv, each: 1, want: {Peru: N/4}, properties: {directory: out}, routes: {success: drop}}
 <<- define "query">>routes: {q: out}, properties: {record_reader: csv, record_writer: to-csv, queries: {q: "<<.>>"}}<<end>>
   QueryRecord/keep all: {in: sales.csv, want: {PERU: N/4}, <<template "query" "select *, upper(country) c, price * units total from flowfile">>}
   QueryRecord/group: {in: sales.csv, want: {Peru: N/4}, <<template "query" "select id, country, sum(price) from flowfile group by all">>}
@@ -275,6 +292,9 @@ cases:
 <<- $schema := `schema_access_strategy: use_schema_text_property, schema_text: '{"type": "record", "name": "r", "fields": [{"name": "id", "type": "long"}, {"name": "country", "type": {"type": "enum", "name": "e", "symbols": ["France", "Germany", "Peru"]}}]}'`>>
   ValidateRecord/large: {in: sales.csv, want: {"2024-": 3N/4}, routes: {valid: out, invalid: drop}, properties: {<<$rw>>, <<$schema>>}}
   ValidateRecord/small: {in: some.csv, each: 1, want: {"2024-": 3N/4}, routes: {valid: out, invalid: drop}, properties: {<<$rw>>, <<$schema>>}}
+  Wait/after a notify:
+    {in: some.log, each: 1, want: {POST: N/2}, type: Notify, properties: {<<$signal>>}, routes: {success: wait},
+    then: {wait: {type: Wait, properties: {<<$signal>>}, routes: {success: out}}}}
 
   command/check: {in: flow, want: {is valid: 1}, run: penstock check in/printed}
   command/export: {in: flow, want: {.QueryRecord": N}, run: penstock export in/printed}

@@ -24,6 +24,9 @@ type directory struct {
 	// files counts its files, once there is a limit to keep.
 	files   int
 	counted bool
+	// With batched set, Write may leave a file for Sync to make durable.
+	batched  bool
+	unsynced unsynced
 }
 
 // openDirectory opens a directory below base, which not even a symbolic link can leave.
@@ -92,15 +95,22 @@ func makeDirectory(base, path string, m metadata) error {
 }
 
 func (d *directory) Close() {
+	_ = d.unsynced.close()
 	_ = d.file.Close()
 	_ = d.root.Close()
 }
 
 func (d *directory) Identity() string                       { return d.identity }
 func (d *directory) Lstat(name string) (fs.FileInfo, error) { return d.root.Lstat(name) }
-func (d *directory) Sync() error                            { return fsync(d.file) }
 func (d *directory) Discard(name string)                    { _ = os.Remove(filepath.Join(d.path, name)) }
 func (d *directory) Describe(*component.FlowFile, string)   {}
+
+func (d *directory) Sync() error {
+	if err := d.unsynced.sync(); err != nil {
+		return err
+	}
+	return fsync(d.file)
+}
 
 func (d *directory) Rename(from, to string, replace bool) error {
 	return d.moveTo(from, d, to, replace)
@@ -156,7 +166,12 @@ func (d *directory) Write(ctx context.Context, name string, content io.Reader, m
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, out.Close()) }()
+	kept := false
+	defer func() {
+		if !kept {
+			err = errors.Join(err, out.Close())
+		}
+	}()
 	if _, err = filesys.Copy(ctx, &eagerFile{File: out}, content); err != nil {
 		return err
 	}
@@ -171,7 +186,7 @@ func (d *directory) Write(ctx context.Context, name string, content io.Reader, m
 	if err == nil && !m.modified.IsZero() {
 		err = d.root.Chtimes(name, m.modified, m.modified)
 	}
-	if err != nil {
+	if kept = err == nil && d.batched && d.unsynced.keep(out); kept || err != nil {
 		return err
 	}
 	return fsync(out)

@@ -102,9 +102,12 @@ func (p *putFile) OpenDirectory(relative string, m metadata) (filesys.Directory[
 	dir, err := openDirectory(base, relative)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && p.create:
-		return createDirectory(base, relative, m)
+		dir, err = createDirectory(base, relative, m)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("directory %s does not exist; create it, or set create_missing_directories", filepath.Join(base, relative))
+	}
+	if err == nil {
+		dir.batched = true
 	}
 	return dir, err
 }

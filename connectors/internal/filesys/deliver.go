@@ -52,13 +52,13 @@ type Directory[M any] interface {
 	Lstat(name string) (fs.FileInfo, error)
 	// Read copies the content of a file to out.
 	Read(ctx context.Context, name string, out io.Writer) error
-	// Write makes a durable file, in the place of any that an earlier attempt left. Several may run at once.
+	// Write makes a file, in the place of any that an earlier attempt left. It is durable by the end of the next Sync. Several may run at once.
 	Write(ctx context.Context, name string, content io.Reader, m M) error
 	// Rename fails with fs.ErrExist if the name is taken and is not to be replaced.
 	Rename(from, to string, replace bool) error
 	// Discard removes a file if it can. It works after Close too.
 	Discard(name string)
-	// Sync makes the names durable.
+	// Sync makes the files and their names durable.
 	Sync() error
 	// Describe sets the attributes of a FlowFile whose file is here.
 	Describe(f *component.FlowFile, name string)
