@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"penstock/internal/servers"
@@ -59,7 +60,7 @@ func processor(kind string, properties ...settings) settings {
 }
 
 func (t *transport) flow(put bool) ([]byte, error) {
-	chain := append(t.get, processor("PutFile", settings{"directory": "out"}))
+	chain := slices.Concat(t.get, []settings{processor("PutFile", settings{"directory": "out"})})
 	if put {
 		chain = []settings{processor("GetFile", settings{"input_directory": "in"}), t.put}
 	}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -208,7 +209,7 @@ func TestHostKeys(t *testing.T) {
 	_, line, _ := strings.Cut(advice, "add this line to "+file+": ")
 	check(t, os.WriteFile(file, []byte(line), 0o600))
 	works(r)
-	fingerprint := advice[strings.Index(advice, "SHA256:"):][:50]
+	fingerprint := regexp.MustCompile(`SHA256:\S{43}`).FindString(advice)
 	works(a.runner(ListSFTP, properties{"host_key_file": nil, "host_key_fingerprint": fingerprint}))
 	expectOutage(t, a.runner(ListSFTP, properties{"host_key_file": nil, "host_key_fingerprint": "SHA256:" + strings.Repeat("A", 43)}), "not in host_key_fingerprint", fingerprint)
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -64,7 +65,8 @@ func (s *oddServer) serve(conn net.Conn, transfers net.Listener) {
 		case reply == "":
 			fmt.Fprint(conn, "150 here\r\n")
 			reply = s.transfer(transfers, command, name)
-		case !exists && strings.Contains("SIZE MDTM DELE RNFR", command), command == "RNTO" && (exists || s.refuses == name && !strings.Contains(renaming, "replaced")):
+		case !exists && slices.Contains([]string{"SIZE", "MDTM", "DELE", "RNFR"}, command),
+			command == "RNTO" && (exists || s.refuses == name && !strings.Contains(renaming, "replaced")):
 			reply = "550 no"
 		case command == "DELE":
 			delete(s.files, name)

@@ -20,10 +20,14 @@ import (
 
 // The components, each of which is the same for both protocols.
 var (
-	GetFTP, GetSFTP     = getSpec(ftpProtocol), getSpec(sftpProtocol)
-	ListFTP, ListSFTP   = listSpec(ftpProtocol), listSpec(sftpProtocol)
-	FetchFTP, FetchSFTP = fetchSpec(ftpProtocol), fetchSpec(sftpProtocol)
-	PutFTP, PutSFTP     = putSpec(ftpProtocol), putSpec(sftpProtocol)
+	GetFTP    = getSpec(ftpProtocol)
+	GetSFTP   = getSpec(sftpProtocol)
+	ListFTP   = listSpec(ftpProtocol)
+	ListSFTP  = listSpec(sftpProtocol)
+	FetchFTP  = fetchSpec(ftpProtocol)
+	FetchSFTP = fetchSpec(sftpProtocol)
+	PutFTP    = putSpec(ftpProtocol)
+	PutSFTP   = putSpec(sftpProtocol)
 
 	// Specs declares the components of this package.
 	Specs = []*component.Spec{GetFTP, GetSFTP, ListFTP, ListSFTP, FetchFTP, FetchSFTP, PutFTP, PutSFTP}
