@@ -89,7 +89,8 @@ func (s *S3) launch(program string) error {
 		},
 		logFile: s.path("seaweedfs.log"), readyLine: "Start Seaweed S3 API Server",
 	}}
-	s.Client, s.awaitUsable = s3.NewFromConfig(s.AWSConfig()), s.awaitWritable
+	// Under load, SeaweedFS has answered the first write to a new bucket with status 500.
+	s.Client, s.awaitUsable = s3.NewFromConfig(s.AWSConfig(), func(o *s3.Options) { o.RetryMaxAttempts = 4 }), s.awaitWritable
 	if err := s.Restart(); err != nil {
 		return err
 	}
