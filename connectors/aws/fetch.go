@@ -133,7 +133,7 @@ func (d *download) Read(p []byte) (filled int, err error) {
 		if errors.Is(err, io.EOF) && d.read < sdk.ToInt64(d.first.ContentLength) {
 			err = io.ErrUnexpectedEOF
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		if filesys.IgnoreEOF(err) != nil {
 			err = d.resume(err)
 		}
 	}

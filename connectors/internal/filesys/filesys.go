@@ -90,9 +90,9 @@ func Import(ctx context.Context, s component.Session, in io.Reader) (component.C
 	return out.Finish()
 }
 
-// IgnoreEOF returns err unless it is io.EOF.
+// IgnoreEOF returns err unless it is io.EOF itself.
 func IgnoreEOF(err error) error {
-	if errors.Is(err, io.EOF) {
+	if err == io.EOF { //nolint:errorlint // a wrapped one is a lost connection
 		return nil
 	}
 	return err
