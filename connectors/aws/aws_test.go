@@ -30,6 +30,7 @@ func TestSettingsThatAreRefused(t *testing.T) {
 		{aws.Credentials, ct.Properties{"access_key_id": "a"}, "is required with access_key_id"},
 		{aws.Credentials, ct.Properties{"credentials_file": "f", "use_default_credentials": "true"}, "second source"},
 		{aws.Credentials, ct.Properties{"use_anonymous_credentials": "true", "assume_role_arn": "r"}, "not anonymous"},
+		{aws.Credentials, ct.Properties{"credentials_file": "f", "assume_role_external_id": "x"}, "no effect without assume_role_arn"},
 		{aws.ListS3, ct.Properties{"bucket": "s3://b"}, "without s3://"},
 		{aws.ListS3, ct.Properties{"bucket": "b", "region": "a.example/"}, "code of a region"},
 		{aws.ListS3, ct.Properties{"bucket": "b", "endpoint_override_url": "http://me:secret@127.0.0.1"}, "no user"},

@@ -97,6 +97,11 @@ func newCredentials(config *component.Config) (any, error) {
 	case !chosen:
 		return nil, component.Invalid("access_key_id", "is required, unless credentials_file, profile_name, use_default_credentials or use_anonymous_credentials is set")
 	case role == "":
+		for _, key := range []string{"assume_role_external_id", "assume_role_sts_endpoint_override", "assume_role_ssl_context_service"} {
+			if config.Has(key) {
+				return nil, component.Invalid(key, "has no effect without assume_role_arn")
+			}
+		}
 		return identity{provider}, nil
 	case provider == nil:
 		return nil, component.Invalid("assume_role_arn", "needs credentials that are not anonymous")

@@ -22,6 +22,7 @@ var DeleteS3Object = &component.Spec{
 	Notes: []string{
 		"Guarantee: an object is deleted only once the FlowFile is on disk. If the FlowFile came from that object through FetchS3Object, it is deleted only if it has not changed since; " +
 			"otherwise it is kept and the FlowFile goes to `failure`. An object that does not exist counts as deleted.",
+		"PutS3Object sets `s3.bucket` to where it wrote. To delete the original of what it copied, set `bucket` to `${s3.source.bucket}`; the copy is deleted only if `bucket` is constant.",
 		outageNote,
 	},
 	Properties:    slices.Concat(addressProperties, []component.Property{versionProperty}, storeProperties),
@@ -72,6 +73,9 @@ func (p *deleteS3) Process(ctx context.Context, s component.Session) error {
 }
 
 func (p *deleteS3) delete(ctx context.Context, d *deletion) error {
+	if !p.fixedBucket && d.isTheCopy() {
+		return fmt.Errorf("%s is the copy that PutS3Object wrote, so it is kept; to delete the original, set bucket to ${%s}", d.address, attrSourceBucket)
+	}
 	request := &s3.DeleteObjectInput{Bucket: &d.Bucket, Key: &d.Key, VersionId: d.version}
 	changed := fmt.Errorf("%s has changed since it was fetched, so it is kept", d.address)
 	if f := d.file; d.version == nil && d.address == (address{f.Get(attrSourceBucket), f.Get(attrSourceKey)}) {
@@ -90,6 +94,12 @@ func (p *deleteS3) delete(ctx context.Context, d *deletion) error {
 		return changed
 	}
 	return ignoreMissing(err)
+}
+
+// isTheCopy reports whether the object is the fetched one's namesake in the bucket that it was put in, which is where the defaults then lead.
+func (d *deletion) isTheCopy() bool {
+	f := d.file
+	return d.address == address{f.Get(attrBucket), f.Get(attrKey)} && d.Key == f.Get(attrSourceKey) && d.Bucket != f.Get(attrSourceBucket)
 }
 
 func ignoreMissing(err error) error {

@@ -34,11 +34,24 @@ func refusalIn(err error) refusal {
 	return *r
 }
 
+// firstLine leaves out the request that a server may quote when a signature is wrong, since that has the session's token.
+func firstLine(message string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	return line
+}
+
+// brief shows the firstLine of an error.
+type brief struct{ error }
+
+func (b brief) Error() string { return firstLine(b.error.Error()) }
+func (b brief) Unwrap() error { return b.error }
+
 // The codes that say nothing of the FlowFile in hand.
 var (
 	credentialCodes = []string{
 		"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "ExpiredTokenException", "InvalidToken", "TokenRefreshRequired", "InvalidClientTokenId",
 		"UnrecognizedClientException", "MissingAuthenticationToken", "IncompleteSignature", "InvalidSecurity", "RequestTimeTooSkewed", "RequestExpired",
+		"InvalidSignatureException",
 	}
 	passingCodes = []string{"RequestTimeout", "BadDigest", "IncompleteBody", "NoSuchUpload", "OperationAborted", "ConditionalRequestConflict", "Throttled", "KmsThrottled", "KMSThrottling", "OverLimit"}
 	// placeCodes are the FlowFile's own only if it chose the bucket, queue or topic.
@@ -64,9 +77,9 @@ func (c *connection) explain(doing string, fixed bool, err error) error {
 	case errors.As(err, &operation) && errors.As(operation.Err, new(*smithy.OperationError)),
 		!errors.As(err, &answer), !errors.As(err, &response):
 		// There was no answer, or only one to the request for credentials.
-		return component.Outage(fmt.Errorf("%s: %w", doing, err))
+		return component.Outage(fmt.Errorf("%s: %w", doing, brief{err}))
 	}
-	r := &refusal{response.HTTPStatusCode(), answer.ErrorCode(), answer.ErrorMessage()}
+	r := &refusal{response.HTTPStatusCode(), answer.ErrorCode(), firstLine(answer.ErrorMessage())}
 	if r.code == "NotFound" && operation != nil && operation.ServiceID == "SNS" {
 		r.code = "NoSuchTopic"
 	}

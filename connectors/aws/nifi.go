@@ -12,6 +12,7 @@ var origins = map[string]*origin.Origin{
 		origin.Named("assume_role_sts_endpoint_override", "Assume Role STS Endpoint Override"),
 		origin.Tuning("Assume Role STS Signer Override"), nifiSigner,
 		origin.UsedIf("assume_role_session_name|assume_role_session_time|assume_role_external_id|assume_role_sts_region|assume_role_sts_endpoint_override", "assume_role_arn"),
+		origin.UsedIf("assume_role_ssl_context_service", "assume_role_arn"),
 		origin.Adjust(func(v origin.Values) {
 			withholdKeys(v, v.Is("profile_name") || v.Is("use_default_credentials", "true") || v.Is("use_anonymous_credentials", "true"))
 		}),

@@ -58,7 +58,7 @@ var PutS3Object = &component.Spec{
 	Relationships: []component.Relationship{{Name: component.Success, Unrouted: component.Ends, Help: "FlowFiles that are stored."}, failureRelationship},
 	Writes: append([]component.WrittenAttribute{
 		{Name: attrBucket, Help: "The bucket."},
-		{Name: "s3.key", Help: "The object's key."},
+		{Name: attrKey, Help: "The object's key."},
 		{Name: attrURL, Help: "Both, as `s3://bucket/key`."},
 		{Name: attrETag, Help: "Its ETag."},
 		{Name: attrVersion, Help: "Its version, if the bucket keeps them."},
@@ -226,13 +226,11 @@ func (p *putS3) tags(u *upload) *string {
 
 func (p *putS3) finish(s component.Session, u *upload) {
 	if u.ignored {
-		p.env.Log.Warn("not written, as the key is taken and conflict_resolution_strategy is ignore", "object", u.address.String())
-		u.file.Event.Detail = "not written: " + u.address.String() + " exists"
-		s.Transfer(u.file, component.Success)
+		filesys.PassOver(s, p.env.Log, u.file, u.address.String())
 		return
 	}
 	if u.err == nil {
-		describe(u.file, attrBucket, u.Bucket, "s3.key", u.Key, attrURL, u.address.String(), attrETag, bareETag(u.etag), attrVersion, sdk.ToString(u.version),
+		describe(u.file, attrBucket, u.Bucket, attrKey, u.Key, attrURL, u.address.String(), attrETag, bareETag(u.etag), attrVersion, sdk.ToString(u.version),
 			"s3.contenttype", sdk.ToString(u.request.ContentType), "s3.storeClass", p.config.Text("storage_class"))
 	}
 	u.route(s, component.EventSend)

@@ -17,6 +17,7 @@ import (
 
 const (
 	attrBucket  = "s3.bucket"
+	attrKey     = "s3.key"
 	attrETag    = "s3.etag"
 	attrLength  = "s3.length"
 	attrVersion = "s3.version"

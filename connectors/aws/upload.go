@@ -94,7 +94,7 @@ func (p *putS3) settleConflict(u *upload, existing *s3.HeadObjectOutput) error {
 	case p.conflict == filesys.Ignore:
 		u.ignored = true
 	default:
-		return fmt.Errorf("%s already exists; give the FlowFile another key, or set conflict_resolution_strategy", u.address)
+		return filesys.NameTaken(u.address.String())
 	}
 	return nil
 }

@@ -18,21 +18,6 @@ import (
 	"penstock/component"
 )
 
-// The ways to settle a conflict of names.
-const (
-	Fail    = "fail"
-	Replace = "replace"
-	Ignore  = "ignore"
-	// Number puts 1. before the name, or 2. and so on.
-	Number = "rename"
-)
-
-// ConflictProperty chooses among them.
-var ConflictProperty = component.Property{
-	Key: "conflict_resolution_strategy", Kind: component.Choice, Default: Fail, Choices: []string{Fail, Replace, Ignore},
-	Help: "When the name is taken: send the FlowFile to failure, replace the file in one step, or send it to success unwritten, with a warning.",
-}
-
 // PutBatch is how many FlowFiles are delivered together.
 const PutBatch = 256
 
@@ -305,13 +290,11 @@ func (d *Delivery[M]) route(p *parcel[M]) {
 		p.file.Event = component.Event{Kind: component.EventSend, Detail: d.Place.names.URL(p.path())}
 		s.Transfer(p.file, component.Success)
 	case conflict && d.Conflict == Ignore:
-		d.Log.Warn("not written, as the name is taken and conflicts are to be ignored", "file", p.path())
-		p.file.Event.Detail = "not written: " + p.path() + " exists"
-		s.Transfer(p.file, component.Success)
+		PassOver(s, d.Log, p.file, p.path())
 	case conflict && d.Taken != nil:
 		d.Taken(p.file, fmt.Errorf("%s already exists", p.path()))
 	case conflict:
-		s.Fail(p.file, fmt.Errorf("%s already exists; give the FlowFile another filename, or set conflict_resolution_strategy", p.path()))
+		s.Fail(p.file, NameTaken(p.path()))
 	default:
 		s.Fail(p.file, p.err)
 	}
