@@ -31,7 +31,7 @@ func (q *quoting) follow(m *marks) (closing, doubled, stray uint64) {
 	after := closing<<1 | q.closed
 	q.inside, q.closed = -(inside >> 63), closing>>63
 	doubled, stray = after&m.quote, after&^(m.quote|m.separator|m.cr|m.lf)
-	*m = marks{m.separator &^ inside, m.quote & inside &^ after, m.cr &^ inside, m.lf &^ inside, m.blank &^ inside}
+	m.separator, m.quote, m.cr, m.lf, m.blank = m.separator&^inside, m.quote&inside&^after, m.cr&^inside, m.lf&^inside, m.blank&^inside
 	return closing, doubled, stray
 }
 

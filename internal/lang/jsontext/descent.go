@@ -1,5 +1,10 @@
 package jsontext
 
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
 // Descent is Items for a caller that goes into the values. Walking them level by level would read each byte once for
 // every container around it; here a value that is a container is not cut off at its end, and Pass says where that was.
 type Descent struct {
@@ -8,6 +13,7 @@ type Descent struct {
 	text       []byte
 	pos        int
 	unread     bool
+	plainKey   bool
 	ended      bool
 }
 
@@ -28,9 +34,13 @@ func (d *Descent) Next() bool {
 		return false
 	}
 	if text[0] == '{' {
-		end, value, err := SkipKey(text, pos)
-		if err != nil {
-			return false
+		end := skipPlain(text, pos+1) + 1
+		value := end + 1
+		if d.plainKey = value < len(text) && text[end-1] == '"' && text[end] == ':' && text[value] > ' '; !d.plainKey {
+			var err *Error
+			if end, value, err = SkipKey(text, pos); err != nil {
+				return false
+			}
 		}
 		d.Key, pos = text[pos:end], value
 	}
@@ -38,12 +48,31 @@ func (d *Descent) Next() bool {
 		d.Value, d.pos = text[pos:], pos
 		return true
 	}
-	end, err := SkipValue(text, pos, 0)
-	if err != nil {
-		return false
+	end := pos
+	if pos+9 < len(text) {
+		// Most values end within a word.
+		if text[pos] != '"' {
+			end += bits.TrailingZeros64(ShortNumber(binary.LittleEndian.Uint64(text[pos:]))) >> 3 & 7
+		} else if size := bits.TrailingZeros64(NonPlain(binary.LittleEndian.Uint64(text[pos+1:]))) >> 3; text[pos+1+size] == '"' {
+			end += size + 2
+		}
+	}
+	if end == pos || At(text, end)|0x20 == 'e' {
+		var err *Error
+		if end, err = SkipValue(text, pos, 0); err != nil {
+			return false
+		}
 	}
 	d.Value, d.pos = text[pos:end], SkipSpace(text, end)
 	return true
+}
+
+// Name is Plain(d.Key).
+func (d *Descent) Name() []byte {
+	if d.plainKey {
+		return d.Key[1 : len(d.Key)-1]
+	}
+	return Plain(d.Key)
 }
 
 // Pass takes the Size of the current value. It may be 0, or left uncalled, if that is not known.

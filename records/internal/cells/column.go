@@ -196,6 +196,10 @@ func (b *Block) decimals(field *records.Field, spans []Span, rows []int32) (arro
 	values := make([]decimal128.Num, len(rows))
 	for i, row := range rows {
 		cell := spans[int(row)*b.Stride]
+		if n, ok := shortScaled(b.Text[:cap(b.Text)], cell, field.Scale, field.Scale); ok {
+			values[i] = decimal128.FromI64(n)
+			continue
+		}
 		value := b.Text[cell.Start:cell.End]
 		if len(value) == 0 || b.json && value[0] == 'n' {
 			valid.SetNull(i, len(rows))

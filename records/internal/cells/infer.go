@@ -200,8 +200,8 @@ func (b *tidier) observeJSON(t *records.Type, value []byte) (size int) {
 		observe(t, records.Struct)
 		at, items := -1, jsontext.Descend(value)
 		for t.Kind == records.Struct && items.Next() {
-			name := jsontext.Plain(items.Key)
-			if at = records.FieldIndex(t.Fields, string(name), at+1); at < 0 {
+			name := items.Name()
+			if at = records.FieldIndex(t.Fields, view(name), at+1); at < 0 {
 				at, t.Fields = len(t.Fields), append(t.Fields, records.Field{Name: string(name)})
 			}
 			if items.Pass(b.observeJSON(&t.Fields[at].Type, items.Value)); len(t.Fields) > records.MaxMembers {

@@ -2,8 +2,6 @@ package cells
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/binary"
 
 	"penstock/internal/lang/jsontext"
 	"penstock/records"
@@ -81,8 +79,6 @@ func (b *Block) selectShort(out []int32, kept int, rows []int32, spans []Span, c
 	return kept, len(rows)
 }
 
-var powers = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
-
 func (b *Block) selectNumbers(out, rows []int32, spans []Span, test *records.Test) ([]int32, bool) {
 	scale, kept := max(test.Field.Scale, test.Scale), 0
 	if scale > 10 || max(test.Number, -test.Number) >= powers[18-(scale-test.Scale)] {
@@ -93,6 +89,9 @@ func (b *Block) selectNumbers(out, rows []int32, spans []Span, test *records.Tes
 		cell := spans[int(row)*b.Stride]
 		n, ok := shortInt(text, cell)
 		if n *= powers[scale]; !ok {
+			n, ok = shortScaled(text, cell, test.Field.Scale, scale)
+		}
+		if !ok {
 			value := text[cell.Start:cell.End]
 			if len(value) == 0 || b.json && value[0] == 'n' {
 				out[kept], kept = row, kept+count(test.Passes&records.Missing != 0)
@@ -104,35 +103,4 @@ func (b *Block) selectNumbers(out, rows []int32, spans []Span, test *records.Tes
 		out[kept], kept = row, kept+int(test.Passes>>((count(n >= constant)+count(n > constant))&3))&1
 	}
 	return out[:kept], true
-}
-
-// shortInt reads up to eight digits.
-func shortInt(text []byte, cell Span) (int64, bool) {
-	size := cell.End - cell.Start
-	word := (binary.LittleEndian.Uint64(text[cell.Start:]) ^ 0x3030303030303030) << ((64 - 8*size) & 63)
-	return eightDigits(word), size-1 < 8 && (word+0x7676767676767676|word)&0x8080808080808080 == 0
-}
-
-func eightDigits(word uint64) int64 {
-	return int64((word * 2561 >> 8 & 0x00ff00ff00ff00ff * 6553601 >> 16) & 0x0000ffff0000ffff * 42949672960001 >> 32)
-}
-
-// parseScaled reads a number with up to so many decimals, times 10^scale, if that has at most 18 digits.
-func parseScaled(value []byte, decimals, scale int) (n int64, ok bool) {
-	digits := value[count(value[0] == '-'):]
-	whole := len(digits)
-	for i, c := range digits {
-		if c-'0' < 10 {
-			n = 10*n + int64(c-'0')
-		} else if c != '.' || whole < i || i == len(digits)-1 {
-			return 0, false
-		} else {
-			whole = i
-		}
-	}
-	fraction := max(0, len(digits)-whole-1)
-	if whole == 0 || fraction > decimals || whole+scale > 18 {
-		return 0, false
-	}
-	return n * powers[scale-fraction] * int64(cmp.Or(-count(len(digits) < len(value)), 1)), true
 }

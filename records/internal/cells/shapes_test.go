@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
 	"penstock/internal/lang/jsontext"
 	"penstock/records"
 )
@@ -33,6 +35,16 @@ func checkNumber(t *testing.T, value []byte, after uint64) {
 	if got, ok := shortInt(text, cell); ok {
 		if want, ok := ParseInt(value); !ok || got != want {
 			t.Fatalf("%q is read as %d", value, got)
+		}
+	}
+	if got, ok := shortScaled(text, cell, 4, 5); ok {
+		if want, ok := parseScaled(value, 4, 5); !ok || got != want {
+			t.Fatalf("%q is scaled to %d", value, got)
+		}
+	}
+	if got, ok := parseDecimal(value, 5); ok {
+		if want, err := decimal128.FromString(string(value), 38, 5); err != nil || got != want {
+			t.Fatalf("%q is the decimal %v", value, got)
 		}
 	}
 	if found := jsontext.ShortNumber(binary.LittleEndian.Uint64(text[1:])); found != 0 {

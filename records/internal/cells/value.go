@@ -66,7 +66,7 @@ func appendObject(b *array.StructBuilder, t *records.Type, times *records.Times,
 	}
 	at, items := -1, jsontext.Descend(value)
 	for items.Next() {
-		if at = records.FieldIndex(t.Fields, view(jsontext.Plain(items.Key)), at+1); at < 0 {
+		if at = records.FieldIndex(t.Fields, view(items.Name()), at+1); at < 0 {
 			return 0, mismatch(t, jsontext.Cut(value))
 		}
 		if b.FieldBuilder(at).Len() == b.Len() {
