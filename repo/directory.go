@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"slices"
 	"syscall"
 
@@ -127,6 +128,22 @@ func (r *Repo) replaceFile(dir, name string, write func(io.Writer) error) error 
 		return err
 	}
 	return syncPath(r.fs.OpenDir(dir))
+}
+
+// createPrivate makes a file in the data directory that only its owner can open, as the directory may be open to all.
+func (r *Repo) createPrivate(name string) (vfs.File, error) {
+	hidden := r.fs.PathJoin(r.ScratchDir(), name)
+	file, err := r.fs.Create(hidden, category)
+	if err != nil {
+		return nil, err
+	}
+	if file.Fd() != vfs.InvalidFd {
+		_ = os.Chmod(hidden, 0o600) // some file systems have no modes
+	}
+	if err := r.fs.Rename(hidden, r.path(name)); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 // syncPath syncs and closes a file or directory that was just opened.

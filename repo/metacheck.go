@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // errNeedsRepair marks damage that keeps a directory from being opened.
@@ -18,6 +20,16 @@ func needsRepair(cause error) error { return fmt.Errorf("%w; %w", cause, errNeed
 
 func withoutAdvice(err error) string {
 	return strings.NewReplacer("; "+errNeedsRepair.Error(), "", "\n", "; ").Replace(err.Error())
+}
+
+// showsDamage is false for a system call that failed for a reason that says nothing about what is stored, as a write's does.
+func showsDamage(err error) bool {
+	var errno syscall.Errno
+	var call *fs.PathError
+	if !errors.As(err, &errno) {
+		return err != nil
+	}
+	return errno == syscall.ENOENT || errno == syscall.EIO && errors.As(err, &call) && (call.Op == "read" || call.Op == "open")
 }
 
 const restored = "a damaged or missing file was restored from its copy; check the disk"
@@ -30,8 +42,8 @@ func (r *Repo) report(file, what string) {
 
 // checkMeta compares Pebble's files and their copies with the seals, and restores either from the other.
 func (r *Repo) checkMeta() error {
-	var names []string
-	for _, dir := range []string{r.path(metaDir), r.path(copiesDir)} {
+	var lists [2][]string
+	for i, dir := range []string{r.path(metaDir), r.path(copiesDir)} {
 		if err := r.fs.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
@@ -40,10 +52,13 @@ func (r *Repo) checkMeta() error {
 			return err
 		}
 		for _, name := range listed {
-			names = append(names, strings.TrimSuffix(name, copySuffix))
+			lists[i] = append(lists[i], strings.TrimSuffix(name, copySuffix))
 		}
 	}
-	slices.Sort(names)
+	if hasOwnManifest(lists[0], lists[1]) && hasOwnManifest(lists[1], lists[0]) {
+		return fmt.Errorf("%s and %s are from different times; if you have restored a backup, remove %[2]s, and otherwise %[1]s", r.path(metaDir), r.path(copiesDir))
+	}
+	names := slices.Sorted(slices.Values(slices.Concat(lists[:]...)))
 	var problems []error
 	for _, name := range slices.Compact(names) {
 		if isCopied(name) {
@@ -56,27 +71,48 @@ func (r *Repo) checkMeta() error {
 	return errors.Join(problems...)
 }
 
+// hasOwnManifest looks for a marker of Pebble's current manifest that others lack. Each start makes a new one.
+func hasOwnManifest(names, others []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.HasPrefix(name, "marker.manifest.") && isCopied(name) && !slices.Contains(others, name)
+	})
+}
+
 func (r *Repo) checkMetaFile(name string) error {
 	original, second := r.path(metaDir, name), r.copyPath(name)
 	want, sealed := r.readSeal(second)
-	switch copied := sealed && r.matches(second, sealSize, want); {
-	case sealed && !r.matches(original, 0, want):
-		if !copied {
-			return needsRepair(fmt.Errorf("%s is damaged or missing, and so is its copy", original))
+	if !sealed {
+		r.copyAnew(original, second)
+		return nil
+	}
+	harm, copyHarm := r.compare(original, 0, want), r.compare(second, sealSize, want)
+	switch {
+	case harm == nil:
+		if copyHarm != nil {
+			r.copyAnew(original, second)
 		}
-		err := r.replaceFile(r.path(metaDir), name, func(out io.Writer) error {
+		return nil
+	case !showsDamage(harm):
+		return harm
+	case showsDamage(copyHarm):
+		return needsRepair(fmt.Errorf("%s is damaged or missing, and so is its copy", original))
+	case copyHarm != nil:
+		return copyHarm
+	}
+	err := r.patiently(func() error {
+		return r.replaceFile(r.path(metaDir), name, func(out io.Writer) error {
 			err := r.copyRange(out, second, sealSize, want.size)
-			_ = r.copyRange(out, original, want.size, math.MaxInt64) // what the seal is behind by, if it is there
+			// What the seal is behind by, if it is there.
+			if rest := r.copyRange(out, original, want.size, math.MaxInt64); !showsDamage(rest) {
+				return errors.Join(err, rest)
+			}
 			return err
 		})
-		if err == nil {
-			r.report(original, restored)
-		}
-		return err
-	case !copied:
-		r.copyAnew(original, second)
+	})
+	if err == nil {
+		r.report(original, restored)
 	}
-	return nil
+	return err
 }
 
 func (r *Repo) readSeal(path string) (s seal, sealed bool) {
@@ -88,9 +124,12 @@ func (r *Repo) readSeal(path string) (s seal, sealed bool) {
 	return s, bytes.Equal(s.encode(), text.Bytes())
 }
 
-func (r *Repo) matches(path string, offset int64, want seal) bool {
+func (r *Repo) compare(path string, offset int64, want seal) error {
 	var found seal
-	return r.copyRange(&found, path, offset, want.size) == nil && found == want
+	if err := r.copyRange(&found, path, offset, want.size); err != nil || found == want {
+		return err
+	}
+	return errDamaged
 }
 
 // copyRange stops at the file's end.
@@ -106,7 +145,11 @@ func (r *Repo) copyRange(out io.Writer, path string, offset, size int64) error {
 
 // copyAnew may fail, which leaves the file without a copy.
 func (r *Repo) copyAnew(original, second string) {
-	if errors.Join(syncPath(r.fs.Open(original)), syncPath(r.fs.OpenDir(r.path(metaDir)))) != nil || r.reserve.isSpent() {
+	err := syncPath(r.fs.Open(original))
+	if errors.Is(err, fs.ErrNotExist) {
+		_ = r.fs.Remove(second) // a power cut took the file before it was synced
+	}
+	if err != nil || syncPath(r.fs.OpenDir(r.path(metaDir))) != nil || r.reserve.isSpent() {
 		return
 	}
 	file, err := r.fs.Create(second, category)

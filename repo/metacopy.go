@@ -106,6 +106,8 @@ type copiedFile struct {
 	listed bool
 	// abandoned says that only the seal is kept up, which still shows damage.
 	abandoned bool
+	// torn says that a write failed, so the file has less than was summed.
+	torn bool
 }
 
 func (f *copiedFile) Write(data []byte) (int, error) {
@@ -116,7 +118,9 @@ func (f *copiedFile) Write(data []byte) (int, error) {
 		_, err := f.copy.WriteAt(data, sealSize+before.size)
 		f.abandoned = err != nil
 	}
-	return f.File.Write(data)
+	n, err := f.File.Write(data)
+	f.torn = f.torn || err != nil
+	return n, err
 }
 
 func (f *copiedFile) Sync() error { return f.seal(f.File.Sync()) }
@@ -127,7 +131,7 @@ func (f *copiedFile) seal(err error) error {
 	if err == nil && !f.listed {
 		f.listed, err = true, syncPath(f.r.fs.OpenDir(f.r.path(metaDir)))
 	}
-	if err == nil {
+	if err == nil && !f.torn {
 		_, _ = f.copy.WriteAt(f.written.encode(), 0)
 	}
 	return err

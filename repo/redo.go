@@ -174,7 +174,7 @@ func (r *Repo) redoPath() string { return r.fs.PathJoin(r.dir, redoFile) }
 
 // startRedo goes without a log if none can be made.
 func (r *Repo) startRedo() error {
-	file, err := r.fs.Create(r.redoPath(), category)
+	file, err := r.createPrivate(redoFile)
 	if err != nil {
 		return nil //nolint:nilerr // syncs only take longer
 	}
@@ -189,9 +189,10 @@ func (r *Repo) startRedo() error {
 
 // endRedo has the next sync do away with the log.
 func (r *Repo) endRedo() {
-	if r.logging.Load() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// A sync that is yet to end might start one.
+	if r.logging.Load() || r.durable < r.commits {
 		r.countCommit()
 		r.pending.endsRedo = true
 	}

@@ -146,8 +146,10 @@ func (p *redoReplay) write(seg *segment, offset int64, data []byte) error {
 		p.files[seg] = file
 	}
 	seg.size = max(seg.size, offset+int64(len(data)))
-	_, err := file.WriteAt(data, offset)
-	return err
+	return p.r.patiently(func() error {
+		_, err := file.WriteAt(data, offset)
+		return err
+	})
 }
 
 func (p *redoReplay) commit() error {

@@ -17,7 +17,6 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -168,9 +167,7 @@ func (r *Repo) load() (err error) {
 	if err = r.checkMeta(); err != nil {
 		return err
 	}
-	err = r.loadMeta()
-	// A system call that fails for another reason says nothing about the data.
-	if errno := syscall.Errno(0); err != nil && (!errors.As(err, &errno) || errno == syscall.ENOENT || errno == syscall.EIO) {
+	if err = r.loadMeta(); showsDamage(err) {
 		return needsRepair(fmt.Errorf("%s is damaged: %w", r.path(metaDir), err))
 	}
 	r.loaded.Store(err == nil)

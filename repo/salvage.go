@@ -31,7 +31,7 @@ func (p *repair) salvage(cause error) (err error) {
 	p.note(r.path(metaDir), "cannot be restored, and is made anew from the journal: %s", withoutAdvice(cause))
 	// It gets its name when it is complete, as an empty one would have all segments reclaimed.
 	unfinished := r.path(metaDir + tempSuffix)
-	if err := r.fs.RemoveAll(unfinished); err != nil {
+	if err := errors.Join(r.fs.RemoveAll(unfinished), r.fs.MkdirAll(unfinished, 0o700)); err != nil {
 		return err
 	}
 	if r.db, err = pebble.Open(unfinished, r.pebbleOptions(orderedFS{r.fs})); err != nil {
