@@ -176,11 +176,6 @@ func TestRefusals(t *testing.T) {
 	// Only the encoding makes this one too large.
 	o.expectFailure(o.sender(o.Addr, properties{"flowfile_content_as_message": "true"}), "552", strings.Repeat("é", servers.SMTPSizeLimit/5))
 
-	r = o.sender(o.Addr, properties{"cc": "greylisted@example.org"})
-	o.expectOutage(r, "450")
-	r.Run()
-	equal(t, o.expect(1)[0].Recipients, []string{"ann@example.org", "greylisted@example.org"})
-
 	if err := o.Restart(); err != nil {
 		t.Fatal(err)
 	}
@@ -190,6 +185,33 @@ func TestRefusals(t *testing.T) {
 		t.Fatal(err)
 	}
 	o.send(r, "on a new connection, with no outage")
+}
+
+func TestADeferredMailHoldsUpNoOther(t *testing.T) {
+	o := newPostOffice(t, servers.Options{})
+	host, port, _ := net.SplitHostPort(o.ClearAddr)
+	w := deliverytest.NewWorkspace(t)
+	w.Write("flow.yaml", fmt.Sprintf(`
+processors:
+  read: {type: GetFile, properties: {input_directory: in}, routes: {success: send}}
+  send:
+    type: PutEmail
+    properties: {smtp_hostname: %s, smtp_port: %s, from: flow@example.org, to: "${filename}@example.org"}
+`, host, port))
+	w.Write("in/full", "a")
+	contains(t, w.Run(1, "run", "flow.yaml", "--once"), "452 4.2.2")
+	w.Write("in/ann", "b")
+	w.Run(1, "run", "flow.yaml", "--once")
+	equal(t, o.expect(1)[0].Recipients, []string{"ann@example.org"})
+
+	w.Write("in/greylisted", "c")
+	p := w.Start("run", "flow.yaml")
+	p.Await("the second try", func() bool { mails, _ := o.Mails(); return len(mails) > 1 })
+	p.Stop(0)
+	equal(t, o.expect(1)[0].Recipients, []string{"greylisted@example.org"})
+	if waiting, parked := w.Queues(); waiting < 1 || parked != 0 {
+		t.Errorf("%d wait and %d are parked", waiting, parked)
+	}
 }
 
 func TestARepeatHasTheSameID(t *testing.T) {

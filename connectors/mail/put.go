@@ -10,6 +10,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"penstock/component"
 	"penstock/connectors/tlscontext"
@@ -26,7 +27,7 @@ var PutEmail = &component.Spec{
 	Concurrent: true,
 	Notes: []string{
 		"At least once: a mail that was under way at a crash, or when the connection broke, is sent again with the same `Message-ID`.",
-		"A mail goes to all of its recipients or to none. A permanent refusal (5xx) fails the FlowFile. After a temporary one (4xx), a failed login or a certificate that is not trusted, FlowFiles stay queued.",
+		"A mail goes to all of its recipients or to none. A permanent refusal (5xx) fails the FlowFile. After a temporary one (4xx) it stays queued, and others overtake it. After a failed login or a certificate that is not trusted, all stay queued.",
 		"A `${}` gives one address at most, cannot start a header line, and is escaped in an HTML `message`. See [mail](../mail.md).",
 	},
 	Properties: []component.Property{
@@ -80,6 +81,7 @@ type sender struct {
 	server
 	// connection is kept while there is work.
 	connection *connection
+	backlog    backlog
 }
 
 func newSender(config *component.Config) (_ component.Processor, err error) {
@@ -157,27 +159,42 @@ func (p *sender) Stop() {
 	}
 }
 
+// Sated implements component.Waiter.
+func (p *sender) Sated() bool { return p.backlog.full() }
+
+func (p *sender) Reset() { p.backlog = nil }
+
 // Process takes one FlowFile, since a step that is undone would send all the others again.
 func (p *sender) Process(ctx context.Context, s component.Session) error {
-	for _, f := range s.Take(1) {
-		l, err := p.compose(f)
-		if err != nil {
-			s.Fail(f, err)
-			continue
-		}
-		if err := s.Sync(nil); err != nil {
-			return err
-		}
-		if err := p.deliver(ctx, l, func(w io.Writer) error { return p.write(w, l, s, f) }); err != nil {
-			err = fmt.Errorf("sending to the mail server %s: %w", p.address, err)
-			if component.IsOutage(err) {
-				return err
-			}
-			s.Fail(f, err)
-			continue
-		}
+	f, delay, err := p.backlog.next(s)
+	if err == nil && f != nil {
+		err = p.try(ctx, s, f, delay)
+	}
+	p.backlog.wakeWhenDue(s)
+	return err
+}
+
+func (p *sender) try(ctx context.Context, s component.Session, f *component.FlowFile, waited time.Duration) error {
+	l, err := p.compose(f)
+	if err != nil {
+		s.Fail(f, err)
+		return nil
+	}
+	if err := s.Sync(nil); err != nil {
+		return err
+	}
+	if err = p.deliver(ctx, l, func(w io.Writer) error { return p.write(w, l, s, f) }); err == nil {
 		f.Event = component.Event{Kind: component.EventSend, Detail: "mailto:" + l.recipients[0]}
 		s.Transfer(f, component.Success)
+		return nil
+	}
+	switch err = fmt.Errorf("sending to the mail server %s: %w", p.address, err); {
+	case errors.As(err, new(deferral)):
+		s.Report(fmt.Errorf("%w; this mail stays queued, and is tried again in %s", err, p.backlog.add(s, f, waited)))
+	case component.IsOutage(err):
+		return err
+	default:
+		s.Fail(f, err)
 	}
 	return nil
 }

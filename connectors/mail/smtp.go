@@ -196,7 +196,7 @@ func (c *connection) send(ctx context.Context, l *letter, write func(io.Writer) 
 		if reply := replyIn(err); reply != nil && reply.Code == 452 && i > 0 && (strings.HasPrefix(reply.Msg, "4.5.3") || strings.Contains(strings.ToLower(reply.Msg), "too many")) {
 			return fmt.Errorf("it takes only %d recipients for one message, so none got it: %w", i, err)
 		} else if err != nil {
-			return judge(err, "the recipient "+recipient+", so none got the message")
+			return judgeMail(err, "the recipient "+recipient+", so none got the message")
 		}
 	}
 	data, err := c.Data()
@@ -211,7 +211,7 @@ func (c *connection) send(ctx context.Context, l *letter, write func(io.Writer) 
 	// A server may scan the message before it answers, and giving up now would send it twice.
 	c.wire.timeout *= patienceAtEnd
 	defer func() { c.wire.timeout /= patienceAtEnd }()
-	return judge(data.Close(), "the message")
+	return judgeMail(data.Close(), "the message")
 }
 
 const patienceAtEnd = 5
@@ -241,6 +241,14 @@ func judge(err error, what string) error {
 		return component.Outage(err)
 	}
 	return err
+}
+
+// judgeMail is judge for a reply to a recipient or to the message. Only 421 says that the server itself is away.
+func judgeMail(err error, what string) error {
+	if reply := replyIn(err); reply != nil && reply.Code/100 == 4 && reply.Code != 421 {
+		return deferral{judge(err, what)}
+	}
+	return judge(err, what)
 }
 
 // quit takes leave, without waiting long.

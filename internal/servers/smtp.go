@@ -20,7 +20,7 @@ var smtpScript string
 const SMTPSizeLimit = 8 << 20
 
 // SMTP is an aiosmtpd that keeps what it gets and delivers nowhere. Addr insists on STARTTLS and a login.
-// It refuses the mailbox "unknown" for good, "greylisted" at the first try, and more than 100 recipients.
+// It refuses the mailbox "unknown" for good, "greylisted" at the first try, "full" for now at every try, and more than 100 recipients.
 type SMTP struct {
 	Server
 	// TLSAddr begins with TLS and has only LOGIN. OpenAddr offers STARTTLS and needs no login. ClearAddr has no TLS, and takes a login.

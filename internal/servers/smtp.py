@@ -34,6 +34,8 @@ class Keeper:
             return "550 5.1.1 No such user"
         if address.startswith("greylisted@") and first:
             return "450 4.2.0 Try again later"
+        if address.startswith("full@"):
+            return "452 4.2.2 Mailbox full"
         if len(envelope.rcpt_tos) == 100:
             return "452 4.5.3 Too many recipients"
         envelope.rcpt_tos.append(address)
