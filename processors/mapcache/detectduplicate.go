@@ -21,7 +21,7 @@ var DetectDuplicate = &component.Spec{
 	Tags:    []string{"duplicate", "dedupe", "cache", "route"},
 	Notes: []string{
 		"Of all the FlowFiles that have one key, on any task, processor or node, exactly one is the first.",
-		"The first is not taken for its own duplicate if it is replayed after a crash, or if its source delivers it again with the same identity. " + seeGuide,
+		"The first is not taken for its own duplicate if it is replayed after a crash. A second copy from its source is a duplicate, except in a cluster if it has the same identity. " + seeGuide,
 	},
 	Properties: []component.Property{
 		{Key: "cache_entry_identifier", Kind: component.Expression, Default: "${hash.value}", Help: "The key, of up to 16 KB."},
@@ -51,6 +51,8 @@ type detector struct {
 	key, description expression
 	ageOff           int64
 	stores           bool
+	// shared says that an entry may outlast a step that was undone. Otherwise the FlowFile that stored it has gone on, and one with its identity is a second copy.
+	shared bool
 }
 
 type sighting struct {
@@ -68,6 +70,7 @@ func (d *detector) Process(ctx context.Context, s component.Session) error {
 		}
 		return err
 	})
+	d.shared = s.Cache(d.name).Shared()
 	fresh, repeated := exitOf(s, nonDuplicate), exitOf(s, duplicate)
 	return perform(ctx, s, &d.user, jobs, work[*sighting]{decide: d.decide, settle: func(j *sighting) error {
 		if j.repeats {
@@ -84,7 +87,7 @@ func (d *detector) decide(jobs []*sighting) {
 	for _, j := range jobs {
 		e, owner := j.entry, d.owner(j.f)
 		known := e.Found && (d.ageOff == 0 || d.update.now-e.Stored < d.ageOff)
-		if j.repeats, j.first = known && e.Owner != owner, e.Value; !known && d.stores {
+		if j.repeats, j.first = known && (!d.shared || e.Owner != owner), e.Value; !known && d.stores {
 			d.store(e, []byte(j.description), owner)
 			e.Life = cmp.Or(d.ageOff, d.life)
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"penstock/component"
 )
 
 const roomy = "{to: seen, back_pressure: {count: 1000000}}"
@@ -39,21 +41,34 @@ func TestOnlyTheFirstOfAKeyIsNoDuplicate(t *testing.T) {
 	r.expect("d/non-duplicate", "1 2 7 8 10", "n")
 }
 
-func TestARedeliveredFlowFileIsNotItsOwnDuplicate(t *testing.T) {
+func TestOnOneNodeASecondDeliveryIsADuplicate(t *testing.T) {
 	r := newRig(t)
 	r.feed("d", "key=a n=1 at=x", "key=a n=2 at=x", "key=a n=3 at=y")
 	r.once(detect("d", "", ""))
 	r.feed("d", "key=a n=4 at=x", "key=a n=5 at=y")
 	r.feed("e", "key=a n=6 at=x")
 	r.once(detect("d", "", "") + detect("e", "", ""))
-	r.expect("d/non-duplicate", "1 2 4", "n")
-	r.expect("d/duplicate", "3 5", "n")
+	r.expect("d/non-duplicate", "1", "n")
+	r.expect("d/duplicate", "2 3 4 5", "n")
 	r.expect("e/duplicate", "6", "n")
+}
+
+func TestInAClusterARepeatedStepFindsNoDuplicate(t *testing.T) {
+	d, entry := &detector{user: user{client: &client{}}, stores: true, shared: true}, &component.CacheEntry{}
+	var repeats []bool
+	for _, serial := range []uint64{1, 1, 2} {
+		j := &sighting{job: job{f: &component.FlowFile{ID: component.ID{Serial: serial}}, entry: entry}}
+		d.decide([]*sighting{j})
+		repeats = append(repeats, j.repeats)
+	}
+	if !slices.Equal(repeats, []bool{false, false, true}) {
+		t.Fatal(repeats)
+	}
 }
 
 func TestAFlowFileThatComesRoundALoopIsADuplicate(t *testing.T) {
 	r := newRig(t)
-	r.feed("d", "key=a at=x", "key=a at=x")
+	r.feed("d", "key=a at=x", "key=b")
 	r.once(`
   d: {type: DetectDuplicate, properties: {cache_entry_identifier: "${key}"}, routes: {non-duplicate: d, duplicate: seen}}`)
 	r.expect("d/duplicate", "1 1", "cache.passes.d")
@@ -123,7 +138,7 @@ const values = `
 
 func TestValuesArePutAndFetched(t *testing.T) {
 	r := newRig(t)
-	r.feed("put", "key=a content=old", "key=a content=äöü", "key=long content=four", "key=raw content=\xe9", "key=empty", "key=x,y content=comma")
+	r.feed("put", "key=a content=old", "key=a content=äöü", "key=long content=four", "key=raw content=\xe9", "key=empty", "key=x,y content=comma", "key=p,q content=one")
 	r.feed("keep", "key=b content=1 at=x", "key=b content=2", "key=b content=1 at=x", "key=c content=toolong")
 	r.once(values)
 	r.expectFailures("put", "the content is empty")
@@ -131,13 +146,13 @@ func TestValuesArePutAndFetched(t *testing.T) {
 	r.expect("keep/failure", "toolong,false 2,false", "content", attrCached)
 
 	r.feed("fetch", "key=a content=own", "key=none content=own", "key=x,y")
-	r.feed("label", "key=a", "key=b,a,b", "key=a,none", "key=long", "key=raw", "key=,")
+	r.feed("label", "key=a", "key=b,a,b", "key=a,none", "key=long", "key=raw", "key=,", "key=p,q")
 	r.feed("latin", "key=raw")
 	r.feed("d", "key=b n=1", "key=new n=2", "key=new n=3")
 	r.once(values + detect("d", "", "cache_the_entry_identifier: false,"))
 	r.expect("fetch/success", "äöü comma", "content")
 	r.expect("fetch/not-found", "own", "content")
-	r.expect("label/success", "äöü,, ,äöü,1", "v", "v.a", "v.b")
+	r.expect("label/success", "äöü,, ,äöü,1 one,,", "v", "v.a", "v.b")
 	r.expect("label/not-found", ",", "v", "v.a")
 	r.expectFailures("label", "a blank key", "has 4 characters", "not valid text")
 	r.expect("latin/success", "é", "v")

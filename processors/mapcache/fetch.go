@@ -27,7 +27,7 @@ var Fetch = &component.Spec{
 	Properties: []component.Property{
 		{
 			Key: "cache_entry_identifier", Kind: component.Expression, Default: "${hash.value}",
-			Help: "The key. For attributes it may be several, with commas between them.",
+			Help: "The key. For attributes it may be several, with commas between them, unless the cache has the whole as a key.",
 		},
 		cacheService,
 		{
@@ -65,8 +65,11 @@ type request struct {
 
 func (p *fetcher) Process(ctx context.Context, s component.Session) error {
 	return perform(ctx, s, &p.user, take(s.Take(min(batchSize, p.stride)), p.prepare), work[*request]{settle: func(j *request) (err error) {
+		if j.entry.Found {
+			j.others = nil // the commas are part of the key, as in "Doe, Jo"
+		}
 		switch {
-		case !j.entry.Found || slices.ContainsFunc(j.others, func(key string) bool { return !p.update.add(key, false).Found }):
+		case !j.entry.Found && j.others == nil || slices.ContainsFunc(j.others, func(key string) bool { return !p.update.add(key, false).Found }):
 			s.Transfer(j.f, notFound)
 			return nil
 		case j.attribute == "":
@@ -101,7 +104,7 @@ func (p *fetcher) prepare(j *request) (err error) {
 	if len(keys) == 0 || slices.Contains(keys, "") {
 		return errors.New("cache_entry_identifier has a blank key among its commas; set the attributes that it reads")
 	} else if len(keys) > 1 {
-		j.key, j.others = keys[0], slices.Compact(slices.Sorted(slices.Values(keys)))
+		j.others = slices.Compact(slices.Sorted(slices.Values(keys)))
 	}
 	return nil
 }

@@ -216,6 +216,8 @@ func gather[J interface{ base() *job }](u *user, cache component.Cache, jobs []J
 		}
 		if receipt {
 			visit := u.visit(j.f)
+			// If it comes again with another key, such as one made of the date, it has yet to count there.
+			binary.BigEndian.PutUint64(visit[:], binary.BigEndian.Uint64(visit[:])^xxhash.Sum64String(j.key))
 			j.receipt = u.update.add(string(visit[:]), true)
 		}
 	}

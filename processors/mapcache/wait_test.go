@@ -48,6 +48,7 @@ func TestSignalsRelease(t *testing.T) {
 		"a closed gate":        {[]file{"key=a", "key=a delta=0"}, []file{"key=a n=0 releases=0"}, "", 1},
 		"no pieces":            {nil, []file{"key=a n=0 target=0"}, "0,", 0},
 		"a redelivered notice": {[]file{"key=a at=x", "key=a at=x"}, []file{"key=a n=0 target=2"}, "", 1},
+		"and with another key": {[]file{"key=a at=x", "key=b at=x"}, []file{"key=a n=0 at=y", "key=b n=1 at=y", "key=c n=2 at=y"}, "0,1 1,1", 0},
 		"a redelivered waiter": {[]file{"key=a", "key=a"}, []file{"key=a n=0 at=x", "key=a n=1 at=x", "key=a n=2"}, "0,2 1,2 2,1", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
