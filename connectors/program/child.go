@@ -44,6 +44,7 @@ func start(c call, stdin *os.File, stderr io.Writer, limit time.Duration) (_ *ch
 	if err != nil {
 		return nil, err
 	}
+	hideSelf()
 	cmd := &exec.Cmd{Path: path, Args: append([]string{c.program}, c.arguments...), Dir: c.directory, Env: c.environment, SysProcAttr: ownSession()}
 	ch := &child{cmd: cmd, exited: make(chan struct{}), drained: make(chan struct{})}
 	defer func() {

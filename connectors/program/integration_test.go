@@ -96,18 +96,19 @@ func TestAFailedRunKeepsItsInput(t *testing.T) {
   run:
     type: ExecuteStreamCommand
     properties: {command_path: sh, command_arguments: try.sh}
-    routes: {output stream: write}
+    routes: {output stream: write, original: keep}
     retry: {nonzero status: {times: 2, back_off: 10 ms}}
+  keep: {type: PutFile, properties: {directory: kept}}
 `)
 	w.Write("try.sh", `echo try >>tries; tr a-z A-Z; test -e mended`)
 	w.Run(1, "run", "flow.yaml", "--once")
-	if _, parked := w.Queues(); parked != 1 || read(w, "tries") != "try\ntry\ntry\n" {
+	if _, parked := w.Queues(); parked != 1 || read(w, "tries") != "try\ntry\ntry\n" || read(w, "kept/a.txt") != "" {
 		t.Fatalf("%d parked after %q", parked, read(w, "tries"))
 	}
 	w.Write("mended", "")
 	w.Write("try.sh", "cat")
 	w.Run(0, "queue", "retry")
-	if w.Run(0, "run", "flow.yaml", "--once"); read(w, "out/a.txt") != "the input" {
+	if w.Run(0, "run", "flow.yaml", "--once"); read(w, "out/a.txt") != "the input" || read(w, "kept/a.txt") != "the input" {
 		t.Errorf("got %q", read(w, "out/a.txt"))
 	}
 }

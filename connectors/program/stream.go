@@ -73,12 +73,8 @@ func (p *streamCommand) intoContent(ctx context.Context, s component.Session, f 
 		p.env.Log.Warn(cause.Error(), "file", f.Get(component.AttrFilename))
 	}
 	if fate != component.Routed {
-		// What may come back must be the input.
-		if w.Discard(); fate == component.Parked {
-			twin := s.Fork(f)
-			twin.Content, twin.Event.Kind = f.Content, component.EventClone
-			s.Transfer(twin, component.Original)
-		}
+		// What may come back must be the input, which goes to original only after its last run.
+		w.Discard()
 		f.Set(component.AttrErrorMessage, cause.Error())
 		s.Transfer(f, nonzeroStatus)
 		return nil

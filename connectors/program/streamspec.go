@@ -66,7 +66,7 @@ var ExecuteStreamCommand = &component.Spec{
 			Name: nonzeroStatus, When: toContent, Unrouted: component.Parks,
 			Help: "The output of a run with another status, penalized. With no route the input is parked in its place, so that it can be retried.",
 		},
-		{Name: component.Original, When: toContent, Unrouted: component.Ends, Help: "The input, whatever the status."},
+		{Name: component.Original, When: toContent, Unrouted: component.Ends, Help: "The input, whatever the status, unless it is parked or retried."},
 		{Name: component.Original, When: toAttribute, Help: "With `output_destination_attribute`: the input, which has the output. It needs a route then."},
 		{Name: component.Failure, Unrouted: component.Parks, Help: "The input, if a value was refused or the program ran out of time."},
 	},

@@ -14,6 +14,9 @@ func ownSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
 
+// hideSelf closes Penstock's environment, memory and open files in /proc to processes without CAP_SYS_PTRACE. It also ends core dumps.
+func hideSelf() { _ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
+
 // tie has the kernel kill a process group when untie is called or Penstock dies, however it does. Both ends of a pipe
 // that only Penstock holds are told to send the group SIGKILL, in place of SIGIO, as soon as the other end closes.
 func tie(group int) (untie func(), err error) {
