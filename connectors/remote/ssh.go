@@ -47,8 +47,8 @@ type sshLogin struct {
 
 func newSSHLogin(s *server, config *component.Config) (login, error) {
 	l := &sshLogin{
-		server: s, password: config.Text("password"), keyFile: config.Text("private_key_path"), passphrase: config.Text("private_key_passphrase"),
-		hostKeyFile: config.Text("host_key_file"), fingerprints: splitList(config.Text("host_key_fingerprint")), strict: config.Bool("strict_host_key_checking"),
+		server: s, password: config.Text("password"), keyFile: inHome(config.Text("private_key_path")), passphrase: config.Text("private_key_passphrase"),
+		hostKeyFile: inHome(config.Text("host_key_file")), fingerprints: splitList(config.Text("host_key_fingerprint")), strict: config.Bool("strict_host_key_checking"),
 	}
 	switch {
 	case !config.Has("password") && l.keyFile == "":
@@ -64,6 +64,16 @@ func newSSHLogin(s *server, config *component.Config) (login, error) {
 		}
 	}
 	return l.login, l.readAlgorithms(config)
+}
+
+// inHome reads ~/ as ssh does.
+func inHome(file string) string {
+	rest, relative := strings.CutPrefix(file, "~/")
+	if !relative {
+		return file
+	}
+	home, _ := os.UserHomeDir()
+	return filepath.Join(cmp.Or(home, "/"), rest)
 }
 
 func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
@@ -113,7 +123,7 @@ func (l *sshLogin) login(dial func(string) (net.Conn, error)) (_ client, err err
 
 func (l *sshLogin) credentials() (methods []ssh.AuthMethod, err error) {
 	if l.keyFile != "" {
-		key, err := l.readKey()
+		key, err := readKey(l.keyFile, l.passphrase)
 		if err != nil {
 			return nil, fmt.Errorf("private_key_path: %w", err)
 		}
@@ -128,20 +138,6 @@ func (l *sshLogin) credentials() (methods []ssh.AuthMethod, err error) {
 	})), nil
 }
 
-func (l *sshLogin) readKey() (ssh.Signer, error) {
-	text, err := os.ReadFile(l.keyFile)
-	if err != nil {
-		return nil, err
-	}
-	key, err := ssh.ParsePrivateKey(text)
-	if !errors.As(err, new(*ssh.PassphraseMissingError)) {
-		return key, err
-	} else if l.passphrase == "" {
-		return nil, errors.New("the key is encrypted; set private_key_passphrase")
-	}
-	return ssh.ParsePrivateKeyWithPassphrase(text, []byte(l.passphrase))
-}
-
 // trust sets how the server's key is checked.
 func (l *sshLogin) trust(config *ssh.ClientConfig) error {
 	// The order is OpenSSH's, so that the fingerprint is the one that ssh shows.
@@ -151,7 +147,7 @@ func (l *sshLogin) trust(config *ssh.ClientConfig) error {
 		files := l.hostKeyFiles()
 		known, err := knownhosts.NewDB(files...)
 		if err != nil {
-			return fmt.Errorf("host_key_file: %w", err)
+			return fmt.Errorf("reading the keys of servers: %w; mend that file, or set another host_key_file or a host_key_fingerprint", err)
 		}
 		config.HostKeyAlgorithms = slices.Concat(known.HostKeyAlgorithms(l.address()), config.HostKeyAlgorithms)
 		config.HostKeyCallback = func(host string, remote net.Addr, key ssh.PublicKey) error {
@@ -168,8 +164,7 @@ func (l *sshLogin) hostKeyFiles() []string {
 	if l.hostKeyFile != "" {
 		return []string{l.hostKeyFile}
 	}
-	home, _ := os.UserHomeDir()
-	return slices.DeleteFunc([]string{filepath.Join(cmp.Or(home, "/"), ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"}, func(file string) bool {
+	return slices.DeleteFunc([]string{inHome("~/.ssh/known_hosts"), "/etc/ssh/ssh_known_hosts"}, func(file string) bool {
 		_, err := os.Stat(file)
 		return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
 	})
