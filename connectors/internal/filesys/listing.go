@@ -141,7 +141,8 @@ func (l *Listing) list(s component.Session, files Catalogue) (err error) {
 	if l.truncated {
 		return nil
 	}
-	seen.Forget(s, files.Gone)
+	// FTP has one answer for a file that is missing and one that is out of reach.
+	seen.Forget(s, func(full string) bool { return !walk.missed(full) && files.Gone(full) })
 	return nil
 }
 

@@ -108,6 +108,18 @@ type Walk struct {
 	Ripens time.Duration
 
 	found []found
+	// unread has the subdirectories that could not be listed.
+	unread map[string]bool
+}
+
+// missed reports whether a path is in a directory that could not be listed.
+func (w *Walk) missed(full string) bool {
+	for dir := path.Dir(full); dir != full; full, dir = dir, path.Dir(dir) {
+		if w.unread[dir] {
+			return true
+		}
+	}
+	return false
 }
 
 type found struct {
@@ -117,7 +129,7 @@ type found struct {
 
 // Run returns up to ListLimit relative names, oldest first.
 func (w *Walk) Run() (names []string, err error) {
-	w.Ripens = math.MaxInt64
+	w.Ripens, w.unread = math.MaxInt64, map[string]bool{}
 	if err := w.directory("."); err != nil {
 		return nil, err
 	}
@@ -156,7 +168,10 @@ func (w *Walk) entry(name string, entry fs.DirEntry, wanted bool) (err error) {
 		if enter, err := w.Directories.passes(name); !enter || !w.Recurse {
 			return err
 		}
-		return w.directory(name)
+		if err = w.directory(name); err != nil {
+			w.unread[path.Join(w.Dir, name)] = true
+		}
+		return err
 	}
 	if wanted {
 		wanted, err = w.Files.passes(name)
