@@ -36,7 +36,7 @@ type Resetter interface {
 // Offerer is a processor that lets the others of its flow, by Env.Offered, use something of its own, such as the
 // directory that it lists. That holds for as long as the flow has it, running or stopped.
 type Offerer interface {
-	Offer() string
+	Offers() []string
 }
 
 // Idler is a processor with large buffers. Idle is the time to free them, after a few seconds with no step.

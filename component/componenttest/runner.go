@@ -139,7 +139,9 @@ func (r *Runner) Restart() {
 	processor, err := r.config.Build()
 	must(r.t, err)
 	if offerer, ok := processor.(component.Offerer); ok {
-		offers.Store(offer{r.t, offerer.Offer()}, true)
+		for _, what := range offerer.Offers() {
+			offers.Store(offer{r.t, what}, true)
+		}
 	}
 	if starter, ok := processor.(component.Starter); ok {
 		dir := r.t.TempDir()

@@ -53,8 +53,8 @@ type listFile struct {
 	localTree
 }
 
-// Offer lets FetchFile use the files that are listed.
-func (l *listFile) Offer() string { return l.URL(l.Dir) }
+// Offers lets FetchFile use the files that are listed.
+func (l *listFile) Offers() []string { return []string{l.URL(l.Dir)} }
 
 func (l *listFile) Start(env component.Env) (err error) {
 	l.Env = env

@@ -88,8 +88,8 @@ func newListHDFS(config *component.Config) (component.Processor, error) {
 	return p, nil
 }
 
-// Offer lets FetchHDFS and DeleteHDFS use the files that are listed.
-func (p *listHDFS) Offer() string { return p.URL(p.Dir) }
+// Offers lets FetchHDFS and DeleteHDFS use the files that are listed.
+func (p *listHDFS) Offers() []string { return []string{p.URL(p.Dir)} }
 
 func matchesEither(pattern *component.Pattern, one, other string) (bool, error) {
 	if matches, err := pattern.Matches(one); matches || err != nil {

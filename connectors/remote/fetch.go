@@ -32,13 +32,15 @@ func fetchSpec(p *protocol) *component.Spec {
 			filesys.FetchGuarantee,
 			"A file must be inside the fixed part of `remote_file` (the whole directories before its first `${}`). With no fixed part, as by default, it must be " +
 				"inside a directory that a List" + p.name + " of the flow lists, with the same `hostname`, `port` and `username`. `base_directory` overrides both.",
+			fmt.Sprintf("`hostname`, `port` and `username` may come from attributes, such as `${%s.remote.host}`, `${%[1]s.remote.port}` and `${%[1]s.listing.user}`. "+
+				"They must then be those of a List%s of the flow that has the same `password`; any other goes to `failure` with no connection made.", p.scheme, p.name),
 			"A file whose time is less than `quiet_period` ago is waited for. A server that is down is an outage: the FlowFiles stay queued.",
 			p.note,
 		},
-		Properties: p.allProperties([]component.Property{
+		Properties: fromAttributes(p.allProperties([]component.Property{
 			{Key: "remote_file", Kind: component.Expression, Default: "${path}/${filename}", Help: "The file's path. A relative one starts where the login does."},
 			quietPeriod,
-		}, completion),
+		}, completion)),
 		Relationships: []component.Relationship{
 			{Name: component.Success, Help: "FlowFiles with their file's content."},
 			{Name: notFound, Unrouted: component.Parks, Help: "FlowFiles whose file does not exist."},
@@ -54,12 +56,13 @@ func fetchSpec(p *protocol) *component.Spec {
 			{Name: p.scheme + ".remote.port", Help: "The `port`."},
 			{Name: "fetch.failure.reason", Help: "The relationship, if it is not `success`."},
 		},
-		NewProcessor: func(config *component.Config) (_ component.Processor, err error) {
-			f := &fetcher{quiet: config.Duration(quietPeriod.Key)}
-			if f.server, err = newServer(p, config); err != nil {
+		NewProcessor: func(config *component.Config) (component.Processor, error) {
+			all, names, err := newAccounts(p, config)
+			if err != nil {
 				return nil, err
 			}
-			if f.Fetcher, err = filesys.NewFetcher(f.server, config, "remote_file"); err != nil {
+			f := &fetcher{accounts: all}
+			if f.Fetcher, err = filesys.NewFetcher(names, config, "remote_file"); err != nil {
 				return nil, err
 			}
 			f.Describe, f.Refuse = f.describe, refuse
@@ -69,21 +72,23 @@ func fetchSpec(p *protocol) *component.Spec {
 }
 
 type fetcher struct {
-	*server
+	*accounts
 	*filesys.Fetcher
-	quiet time.Duration
+}
+
+func (p *fetcher) Start(env component.Env) error {
+	p.offered = env.Offered
+	return p.Fetcher.Start(env)
 }
 
 func (p *fetcher) Process(ctx context.Context, s component.Session) error {
-	return p.Step(ctx, s, func(work func(filesys.Store) error) error {
-		return p.during(ctx, func(l *link) error { return work(patientStore{l, p.quiet}) })
-	})
+	return p.StepAcross(ctx, s, p.accounts)
 }
 
 func (p *fetcher) describe(f *component.FlowFile, url string) {
-	full := strings.TrimPrefix(url, p.URL(""))
-	f.SetAll(append(p.whereabouts(full), component.Attribute{Name: component.AttrFilename, Value: path.Base(full)},
-		component.Attribute{Name: p.scheme + ".remote.filename", Value: asWritten(full)}))
+	full := strings.TrimPrefix(url, p.current.URL(""))
+	f.SetAll(append(p.current.whereabouts(full), component.Attribute{Name: component.AttrFilename, Value: path.Base(full)},
+		component.Attribute{Name: p.protocol.scheme + ".remote.filename", Value: asWritten(full)}))
 }
 
 func refuse(s component.Session, f *component.FlowFile, cause error) {

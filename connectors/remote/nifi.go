@@ -50,7 +50,7 @@ var (
 		origin.Named("move_conflict_strategy", "Move Conflict Resolution"), origin.Spelt("move_conflict_strategy", "FAIL", "REPLACE"),
 		origin.UsedIf("move_destination_directory|move_conflict_strategy", "completion_strategy", "Move File"),
 		origin.Own("base_directory", "quiet_period"), origin.Borrows("failure", commsFailure),
-		origin.Differs("A path from attributes must lie in base_directory, or in a listed directory. With the server down, FlowFiles stay queued."),
+		origin.Differs("A path from attributes must lie in base_directory, or in a listed directory, and a host or user must be a listing's. With the server down, FlowFiles stay queued."),
 	)
 	nifiPut = origin.All(
 		origin.Fixed("Temporary Filename"), origin.Yields("batch_size", "500"),

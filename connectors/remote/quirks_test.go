@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"penstock/component"
@@ -24,8 +25,9 @@ type oddServer struct {
 	listing string
 	loses   int
 	// refuses has the names that nothing can be renamed to. Nor can anything to one that is taken.
-	refuses string
-	port    string
+	refuses           string
+	port, controlPort string
+	connections       atomic.Int32
 }
 
 func listen(t *testing.T) (listener net.Listener, port string) {
@@ -39,9 +41,10 @@ func listen(t *testing.T) (listener net.Listener, port string) {
 func (s *oddServer) runner(t *testing.T, spec *component.Spec, p properties) *componenttest.Runner {
 	control, port := listen(t)
 	transfers, transferPort := listen(t)
-	s.port = transferPort
+	s.port, s.controlPort = transferPort, port
 	go func() {
 		for conn, err := control.Accept(); err == nil; conn, err = control.Accept() {
+			s.connections.Add(1)
 			s.serve(conn, transfers)
 		}
 	}()

@@ -3,6 +3,7 @@ package remote
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"io/fs"
@@ -86,17 +87,24 @@ type server struct {
 	host, user                     string
 	port                           int
 	connectionTimeout, dataTimeout time.Duration
-	login                          login
-	link                           *link
+	// voucher is offered by a listing of the account with the same password.
+	voucher string
+	login   login
+	link    *link
 	// wantsHidden says that listings must have the names that start with a dot.
 	wantsHidden bool
 }
 
-func newServer(p *protocol, config *component.Config) (_ *server, err error) {
+func newServer(p *protocol, config *component.Config) (*server, error) {
+	return newServerAt(p, config, config.Text("hostname"), config.Count("port"), config.Text("username"))
+}
+
+func newServerAt(p *protocol, config *component.Config, host string, port int, user string) (_ *server, err error) {
 	s := &server{
-		protocol: p, host: strings.Trim(config.Text("hostname"), "[]"), port: config.Count("port"), user: config.Text("username"),
+		protocol: p, host: strings.Trim(host, "[]"), port: port, user: user,
 		connectionTimeout: config.Duration("connection_timeout"), dataTimeout: config.Duration("data_timeout"),
 	}
+	s.voucher = fmt.Sprintf("%x %s", sha256.Sum256([]byte(config.Text("password"))), s.URL(""))
 	switch {
 	case strings.ContainsAny(s.host, "/@ ") || strings.Count(s.host, ":") == 1:
 		return nil, component.Invalid("hostname", "must be only a name or an address, with no scheme, user, port or path")

@@ -64,6 +64,8 @@ func TestInvalidSettings(t *testing.T) {
 		{ListSFTP, properties{"password": nil}, "private_key_path"},
 		{ListSFTP, properties{"host_key_fingerprint": "MD5:00:11"}, "SHA256:"},
 		{ListSFTP, properties{"ciphers_allowed": "rot13"}, "aes128-ctr"},
+		{FetchSFTP, properties{"hostname": "${host}", "port": "ssh"}, "whole number"},
+		{FetchSFTP, properties{"hostname": "${host}", "password": nil}, "private_key_path"},
 		{PutFTP, properties{"dot_rename": "false", "conflict_resolution": "RENAME"}, "dot_rename"},
 	} {
 		config, err := componenttest.Configure(c.spec, merged(properties{"hostname": "files.example", "username": "u", "password": "p"}, c.given))

@@ -119,8 +119,8 @@ func listSpec(p *protocol) *component.Spec {
 
 type lister struct{ source }
 
-// Offer lets the flow fetch the files that are listed.
-func (p *lister) Offer() string { return p.URL(p.Dir) }
+// Offers lets the flow fetch the files that are listed, and attributes choose the account.
+func (p *lister) Offers() []string { return []string{p.URL(p.Dir), p.voucher} }
 
 func (p *lister) Process(ctx context.Context, s component.Session) error {
 	return p.during(ctx, func(l *link) error { return p.List(s, l, p.describe) })

@@ -53,6 +53,32 @@ func TestListingWithOneTimestamp(t *testing.T) {
 	})
 }
 
+func TestDirectoryThatIsLockedForAWhileIsNotListedAgain(t *testing.T) {
+	eachServer(t, func(a *area) {
+		a.write("sub/deep/a=1")
+		r := a.runner(a.list, properties{"search_recursively": "true"})
+		a.expectListed(r, "sub/deep/a")
+		for _, mode := range []os.FileMode{0, 0o755} {
+			check(a, os.Chmod(a.path("sub"), mode))
+			a.expectListed(r)
+		}
+	})
+}
+
+func TestFetchFromTheAccountOfTheListing(t *testing.T) {
+	eachServer(t, func(a *area) {
+		a.write("März 字/a b.csv=1")
+		r := a.runner(a.fetch, properties{
+			"hostname": "${" + a.scheme + ".remote.host}", "port": "${" + a.scheme + ".remote.port}", "username": "${" + a.scheme + ".listing.user}",
+			"base_directory": nil, "completion_strategy": "Move File", "move_destination_directory": a.dir + "/done",
+		})
+		r.Forward(a.expectListed(a.runner(a.list, properties{"search_recursively": "true"}), "März 字/a b.csv")...)
+		r.Run()
+		r.Expect("success", "1")
+		a.expect("done/a b.csv=1")
+	})
+}
+
 func TestFilters(t *testing.T) {
 	eachServer(t, func(a *area) {
 		a.write("a.csv=1", "b.txt=2", ".c.csv=3", "in/d.csv=4", "in/big.csv=12345", "other/e.csv=5", ".penstock-x.csv=6")

@@ -72,7 +72,7 @@ type scope struct {
 }
 
 func (b *builder) build() (*Graph, Problems) {
-	b.graph = &Graph{Name: b.flow.Name, Faults: map[*Component][]string{}, Caches: map[*Component]string{}, services: map[Fingerprint]*instance{}, made: map[Fingerprint]string{}}
+	b.graph = &Graph{Name: b.flow.Name, Faults: map[*Component][]string{}, Caches: map[*Component]string{}, services: map[Fingerprint]*instance{}, made: map[Fingerprint][]string{}}
 	b.ids, b.overridable = map[string]string{}, map[string]bool{}
 	root := b.declare(&b.flow.Group, nil)
 	settings, _ := root.configure(FlowSettings, b.flow.Settings, "settings", 0)

@@ -26,7 +26,7 @@ type Graph struct {
 
 	services map[Fingerprint]*instance
 	// made has the processors that their constructors accepted, each with what it offers.
-	made map[Fingerprint]string
+	made map[Fingerprint][]string
 }
 
 // Node is a processor, port or funnel in a Graph.
@@ -97,5 +97,5 @@ type Connection struct {
 
 // Offers lists what the processors that are Offerers offer.
 func (g *Graph) Offers() []string {
-	return slices.DeleteFunc(slices.Collect(maps.Values(g.made)), func(offer string) bool { return offer == "" })
+	return slices.Concat(slices.Collect(maps.Values(g.made))...)
 }

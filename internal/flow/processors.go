@@ -56,7 +56,7 @@ func (s *scope) buildProcessor(c *Component) {
 // prepare lets the constructor judge a configuration, unless it has passed before.
 func (s *scope) prepare(node *Node, config *component.Config) (valid bool) {
 	spare := make(chan component.Processor, 1)
-	offer, passed := s.Previous.made[node.Fingerprint]
+	offers, passed := s.Previous.made[node.Fingerprint]
 	if !passed {
 		processor, err := config.Build()
 		if err != nil {
@@ -64,11 +64,11 @@ func (s *scope) prepare(node *Node, config *component.Config) (valid bool) {
 			return false
 		}
 		if offerer, ok := processor.(component.Offerer); ok {
-			offer = offerer.Offer()
+			offers = offerer.Offers()
 		}
 		spare <- processor
 	}
-	s.graph.made[node.Fingerprint], node.Ready = offer, true
+	s.graph.made[node.Fingerprint], node.Ready = offers, true
 	node.Make = func() (component.Processor, error) {
 		select {
 		case processor := <-spare:

@@ -1,6 +1,7 @@
 package filesys
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,8 +13,9 @@ import (
 	"penstock/component"
 )
 
-// completion is what is still to be done with a fetched file. It is stored under the file's path.
+// completion is what is still to be done with a fetched file.
 type completion struct {
+	Server  string  `json:"server,omitempty"`
 	From    Path    `json:"from"`
 	Version Version `json:"version"`
 	// To is nil for a file that is to be deleted. Spare is the name there if its own is taken.
@@ -21,6 +23,8 @@ type completion struct {
 	Conflict string `json:"conflict,omitempty"`
 	Spare    string `json:"spare,omitempty"`
 }
+
+func (c *completion) key() string { return c.Server + c.From.String() }
 
 func (p *Fetcher) planMove(store Store, f *component.FlowFile, c *completion) error {
 	dir, name, err := p.destination.Locate(f, path.Base(c.From.Name))
@@ -65,14 +69,19 @@ func (p *Fetcher) findDue(s component.Session) error {
 	return nil
 }
 
-func (p *Fetcher) completeDue(s component.Session, store Store) error {
+func (p *Fetcher) completeDue(ctx context.Context, s component.Session, servers Servers) error {
+	used := map[string]bool{}
 	for _, c := range p.due {
 		// A later version of the file may have been fetched since.
 		var stored completion
-		if _ = json.Unmarshal(s.State(c.From.String()), &stored); stored.Version != c.Version {
+		if _ = json.Unmarshal(s.State(c.key()), &stored); stored.Version != c.Version {
 			continue
 		}
-		switch err := c.run(store); {
+		err := servers.Use(ctx, c.Server, func(_ Namespace, store Store) error {
+			used[c.Server] = true
+			return c.run(store)
+		})
+		switch {
 		case component.IsOutage(err):
 			return err
 		case errors.Is(err, ErrBusy):
@@ -82,10 +91,15 @@ func (p *Fetcher) completeDue(s component.Session, store Store) error {
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			s.Report(fmt.Errorf("%s was fetched but is left in place: %w", c.From, err))
 		}
-		s.SetState(c.From.String(), nil)
+		s.SetState(c.key(), nil)
 	}
 	p.due = nil
-	return store.Sync()
+	for server := range used {
+		if err := servers.Use(ctx, server, func(_ Namespace, store Store) error { return store.Sync() }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *completion) run(store Store) error {

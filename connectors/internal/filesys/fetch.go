@@ -31,6 +31,26 @@ type Store interface {
 	Sync() error
 }
 
+// Servers is for a Fetcher whose FlowFiles choose among several file systems.
+type Servers interface {
+	// ServerOf names the one that has a FlowFile's file. The name holds from run to run.
+	ServerOf(f *component.FlowFile) (string, error)
+	// Use lends it for some work, or says why it may not be used.
+	Use(ctx context.Context, server string, work func(Namespace, Store) error) error
+}
+
+// onlyServer has no name.
+type onlyServer struct {
+	names Namespace
+	store Store
+}
+
+func (onlyServer) ServerOf(*component.FlowFile) (string, error) { return "", nil }
+
+func (o onlyServer) Use(_ context.Context, _ string, work func(Namespace, Store) error) error {
+	return work(o.names, o.store)
+}
+
 // ErrChanged says that a file is no longer as it was read.
 var ErrChanged = errors.New("it has changed since it was read")
 
@@ -114,6 +134,17 @@ func (p *Fetcher) Reset() { p.due, p.deferred, p.recovered = nil, nil, false }
 
 // Step completes the files of earlier steps, and fetches a batch. It calls use only if there is work.
 func (p *Fetcher) Step(ctx context.Context, s component.Session, use func(work func(Store) error) error) error {
+	return p.step(ctx, s, func(work func(Servers) error) error {
+		return use(func(store Store) error { return work(onlyServer{p.names, store}) })
+	})
+}
+
+// StepAcross is Step for files on several servers.
+func (p *Fetcher) StepAcross(ctx context.Context, s component.Session, servers Servers) error {
+	return p.step(ctx, s, func(work func(Servers) error) error { return work(servers) })
+}
+
+func (p *Fetcher) step(ctx context.Context, s component.Session, use func(work func(Servers) error) error) error {
 	if err := p.findDue(s); err != nil {
 		return err
 	}
@@ -121,21 +152,21 @@ func (p *Fetcher) Step(ctx context.Context, s component.Session, use func(work f
 	if len(batch) == 0 && len(p.due) == 0 {
 		return nil
 	}
-	return use(func(store Store) error {
-		if err := p.completeDue(s, store); err != nil {
+	return use(func(servers Servers) error {
+		if err := p.completeDue(ctx, s, servers); err != nil {
 			return err
 		}
-		return p.fetchFrom(ctx, s, store, batch)
+		return p.fetchFrom(ctx, s, servers, batch)
 	})
 }
 
 // fetchFrom takes one FlowFile at a time, since an empty one says nothing of the size of its file.
-func (p *Fetcher) fetchFrom(ctx context.Context, s component.Session, store Store, next []*component.FlowFile) error {
+func (p *Fetcher) fetchFrom(ctx context.Context, s component.Session, servers Servers, next []*component.FlowFile) error {
 	var fetched []completion
 	_, bytes := s.Room()
 	for count, bytes := 1, min(bytes, BatchBytes); len(next) > 0; count++ {
 		f := next[0]
-		switch c, err := p.fetch(ctx, s, store, f); {
+		switch c, err := p.fetch(ctx, s, servers, f); {
 		case component.IsOutage(err) || ctx.Err() != nil:
 			return errors.Join(err, ctx.Err())
 		case err != nil:
@@ -143,7 +174,7 @@ func (p *Fetcher) fetchFrom(ctx context.Context, s component.Session, store Stor
 		default:
 			bytes -= f.Content.Size
 			if s.Transfer(f, component.Success); p.completion != leave {
-				Remember(s, c.From.String(), c)
+				Remember(s, c.key(), c)
 				fetched = append(fetched, c)
 			}
 		}
@@ -157,20 +188,29 @@ func (p *Fetcher) fetchFrom(ctx context.Context, s component.Session, store Stor
 	return nil
 }
 
-func (p *Fetcher) fetch(ctx context.Context, s component.Session, store Store, f *component.FlowFile) (c completion, err error) {
+func (p *Fetcher) fetch(ctx context.Context, s component.Session, servers Servers, f *component.FlowFile) (c completion, err error) {
+	if c.Server, err = servers.ServerOf(f); err == nil {
+		err = servers.Use(ctx, c.Server, func(names Namespace, store Store) error { return p.read(ctx, s, names, store, f, &c) })
+	}
+	return c, err
+}
+
+func (p *Fetcher) read(ctx context.Context, s component.Session, names Namespace, store Store, f *component.FlowFile, c *completion) error {
 	full, err := p.file.Render(f)
 	if err == nil {
-		full, err = p.names.Resolve(full)
+		full, err = names.Resolve(full)
 	}
 	if err != nil {
-		return c, err
+		return err
 	}
-	if c.From.Base, c.From.Name, err = p.fence.Admit(full); err != nil {
-		return c, err
+	fence := p.fence
+	fence.names = names
+	if c.From.Base, c.From.Name, err = fence.Admit(full); err != nil {
+		return err
 	}
 	if p.completion == move {
-		if err := p.planMove(store, f, &c); err != nil {
-			return c, err
+		if err := p.planMove(store, f, c); err != nil {
+			return err
 		}
 	}
 	file, err := store.Open(c.From)
@@ -180,14 +220,14 @@ func (p *Fetcher) fetch(ctx context.Context, s component.Session, store Store, f
 		content, err = Import(ctx, s, file)
 	}
 	if err != nil {
-		return c, fmt.Errorf("fetching %s: %w", full, err)
+		return fmt.Errorf("fetching %s: %w", full, err)
 	}
 	c.Version, f.Content = file.Version(), content
-	f.Event = component.Event{Kind: component.EventReceive, Detail: p.names.URL(full)}
+	f.Event = component.Event{Kind: component.EventReceive, Detail: names.URL(full)}
 	if p.Describe != nil {
 		p.Describe(f, f.Event.Detail)
 	}
-	return c, nil
+	return nil
 }
 
 // Divert sends f to a relationship for one kind of failure, with the cause in error.message.
