@@ -228,6 +228,7 @@ func (r *regexReplacer) Lookup(name string) (string, bool) {
 }
 
 func (r *regexReplacer) edit(out *output, l line) (bool, error) {
+	defer func() { r.match = pattern.Match{} }() // it would keep the session's buffer alive
 	return replaceMatches(out, r.pattern, l.text, func(m pattern.Match) error {
 		r.match = m
 		for _, part := range r.parts {

@@ -152,7 +152,11 @@ func (t *Txn) Bytes(claim component.Claim) ([]byte, error) {
 		if err := t.flushContent(); err != nil {
 			return nil, err
 		}
-		size := int(max(claim.Size, readAhead))
+		// Reading ahead pays only while contents are asked for in about their order.
+		size := int(claim.Size)
+		if gap := claim.Offset - w.offset; 0 <= gap && gap < int64(len(w.data))+readAhead/16 {
+			size = max(size, readAhead)
+		}
 		buffer := slices.Grow(w.data[:0], size)[:size]
 		n, err := w.file.ReadAt(buffer, claim.Offset)
 		w.offset, w.data = claim.Offset, buffer[:n]

@@ -160,14 +160,14 @@ func (t *Txn) Resume(ticket component.Ticket) (*component.FlowFile, error) {
 	if h == nil || !h.which.has(index) {
 		return nil, errors.New("the ticket stands for no held FlowFile")
 	}
-	files, err := t.worker.files(h.page)
+	held, err := t.worker.held(h, index)
 	if t.Abort(err); err != nil {
 		return nil, err
 	}
 	if h.which.unset(index); h.which.empty() {
 		delete(t.worker.holdings, id)
 	}
-	f := t.lend(h.page, index, &files[index])
+	f := t.lend(h.page, index, held)
 	t.useOf(h.page).held.add(Load{-1, -f.Content.Size})
 	return f, nil
 }

@@ -19,6 +19,7 @@ type Worker struct {
 
 	// Reused between transactions.
 	decoded     []decodedPage
+	leaf        []component.FlowFile
 	window      window
 	spareWriter *contentWriter
 	encoders    []*pageEncoder
@@ -27,6 +28,9 @@ type Worker struct {
 type holding struct {
 	page  *page
 	which bitset
+	// decodings counts how often resuming has read the page.
+	decodings int
+	leaves
 }
 
 type decodedPage struct {
@@ -46,7 +50,12 @@ func (r *Repo) Worker(component string) *Worker {
 }
 
 // Rest frees what is reused between transactions. None may be open.
-func (w *Worker) Rest() { w.decoded, w.window.data, w.spareWriter, w.encoders = nil, nil, nil, nil }
+func (w *Worker) Rest() {
+	w.decoded, w.leaf, w.window.data, w.spareWriter, w.encoders = nil, nil, nil, nil, nil
+	for _, h := range w.holdings {
+		h.leaves = leaves{}
+	}
+}
 
 // Holding reports whether any FlowFile is held.
 func (w *Worker) Holding() bool { return len(w.holdings) > 0 }

@@ -155,6 +155,9 @@ cases:
     properties: {destination: flowfile_attribute, paths: {side: $.who.home.geo.door.side, id: $.id, sku: "$.items[1].sku"}}}
   EvaluateJsonPath/small with a filter:
     {in: some.jsonl, each: 1, want: {'"t': N}, routes: {matched: out}, properties: {paths: {skus: "$.items[?(@.n == 1)].sku"}}}
+  EvaluateJsonPath/20 paths:
+    {in: deep.jsonl, each: 1, show: "${p19}", want: {"1": N}, routes: {matched: out},
+    properties: {destination: flowfile_attribute, paths: {<<range 20>>p<<.>>: $.a<<range .>>.a<<end>>.n, <<end>>}}}
   EvaluateJsonPath/large: {in: orders.json, want: {left: N}, routes: {matched: out}, properties: {paths: {sides: $..side}}}
   EvaluateXPath/small:
     {in: some.xml, each: 1, show: "${country}", want: {Peru: N/4}, routes: {matched: out},
@@ -191,6 +194,9 @@ cases:
   JoltTransformRecord/large: {in: orders.jsonl, want: {'"town"': N}, properties: {<<$json>>, <<$shift>>}}
   JoltTransformRecord/small: {in: some.jsonl, each: 1, want: {'"town"': N}, properties: {<<$json>>, <<$shift>>}}
   ListFile/files: {in: files, source: true, show: "${file.size} bytes", want: {bytes: N}, properties: {input_directory: in}}
+  JoltTransformJSON/small modify:
+    {in: some.jsonl, each: 1, want: {CITY: N},
+    properties: {jolt_transform: modify_overwrite, jolt_specification: '{"town": "=toUpper(@(1,who.home.city))", "next": "=intSum(@(1,id),1)"}'}}
   LogAttribute/small: {in: some.log, each: 1, want: {POST: N/2}}
   LogMessage/small: {in: some.log, each: 1, want: {POST: N/2}, properties: {log_message: "line ${n}"}}
 <<- $capital := "lookup_service: capitals, keys: {key: /country}, result_record_path: /capital">>
@@ -202,6 +208,9 @@ cases:
   MergeContent/many bins:
     {in: some.log, each: 1, want: {POST: N/2}, routes: {merged: out},
     properties: {correlation_attribute_name: n, minimum_number_of_entries: 2, maximum_number_of_bins: 5000}}
+  MergeContent/interleaved bins:
+    {in: some.log, each: 1, want: {POST: N/2}, type: UpdateAttribute, properties: {attributes: {bin: "${n:mod(1000)}"}}, routes: {success: gather},
+    then: {gather: {type: MergeContent, routes: {merged: out}, properties: {correlation_attribute_name: bin, minimum_number_of_entries: 100, maximum_number_of_bins: 1000}}}}
 <<- range $format := split "tar zip">>
   MergeContent/<<$format>> and back:
     {in: some.log, each: 1, want: {POST: N/2}, routes: {merged: back}, properties: {merge_format: <<$format>>, minimum_number_of_entries: 1000},
@@ -209,6 +218,9 @@ cases:
 <<- end>>
   MergeRecord/small CSV: {in: some.csv, each: 1, want: {Peru: N/4}, routes: {merged: out}, properties: {<<$rw>>, minimum_number_of_records: 1000}}
   MergeRecord/small JSON: {in: some.jsonl, each: 1, want: {left: N}, routes: {merged: out}, properties: {<<$json>>, minimum_number_of_records: 1000}}
+  MergeRecord/interleaved bins:
+    {in: some.csv, each: 1, want: {Peru: N/4}, type: UpdateAttribute, properties: {attributes: {bin: "${n:mod(1000)}"}}, routes: {success: gather},
+    then: {gather: {type: MergeRecord, routes: {merged: out}, properties: {<<$rw>>, correlation_attribute_name: bin, minimum_number_of_records: 100, maximum_number_of_bins: 1000}}}}
   MergeRecord/wide: {in: wide.csv, each: 10, want: {'"c399"': N}, routes: {merged: out}, properties: {record_reader: csv, record_writer: to-json, minimum_number_of_records: 1000}}
 <<- $signal := `distributed_cache_service: cache, release_signal_identifier: "${n}"`>>
   Notify/small: {in: some.log, each: 1, want: {POST: N/2}, properties: {<<$signal>>}}
@@ -216,12 +228,13 @@ cases:
   PartitionRecord/many: {in: sales.csv, want: {Peru: N/4}, properties: {<<$rw>>, attributes: {shop: /shop, units: /units}}}
   PartitionRecord/small: {in: some.csv, each: 1, want: {Peru: N/4}, properties: {<<$rw>>, attributes: {country: /country}}}
   PutDistributedMapCache/small: {in: some.log, each: 1, want: {POST: N/2}, properties: {<<$key>>}}
-  PutFile/files: {in: some.csv, each: 1, want: {Peru: N/4}, properties: {directory: out}, routes: {success: drop}}
+  PutFile/files: {in: some.csv, each: 1, like: {in: files}, want: {Peru: N/4}, properties: {directory: out}, routes: {success: drop}}
 <<- define "query">>routes: {q: out}, properties: {record_reader: csv, record_writer: to-csv, queries: {q: "<<.>>"}}<<end>>
   QueryRecord/keep all: {in: sales.csv, want: {PERU: N/4}, <<template "query" "select *, upper(country) c, price * units total from flowfile">>}
   QueryRecord/group: {in: sales.csv, want: {Peru: N/4}, <<template "query" "select id, country, sum(price) from flowfile group by all">>}
   QueryRecord/sort: {in: sales.csv, want: {Peru: N/4}, <<template "query" "select * from flowfile order by price">>}
   QueryRecord/join: {in: sales.csv, want: {Peru: N/4}, <<template "query" "select a.shop, b.country from flowfile a join flowfile b using (id)">>}
+  QueryRecord/deep: {in: deep.jsonl, want: {end: N}, routes: {q: out}, properties: {<<$json>>, queries: {q: "from flowfile where a.a.n = 1"}}}
   QueryRecord/wide: {in: wide.csv, want: {kept: N}, <<template "query" "select *, 'kept' k from flowfile order by c7">>}
   QueryRecord/small groups: {in: few.csv, each: 1, want: {Peru: N/4}, <<template "query" "select country, sum(price) from flowfile group by all">>}
   QueryRecord/small with ${}: {in: few.csv, each: 1, want: {Peru: N/4}, <<template "query" "select *, '${n}' n from flowfile where id < ${n}">>}
@@ -241,6 +254,9 @@ cases:
   RetryFlowFile/small: {in: some.log, each: 1, want: {POST: N/2}, routes: {retry: out, retries_exceeded: drop}, properties: {penalize_retries: false}}
   RouteOnAttribute/20 routes:
     {in: some.log, each: 1, want: {POST: N/2}, routes: {<<$routes>>unmatched: drop}, properties: {conditions: {<<range 20>>r<<.>>: "${n:mod(20):equals(<<.>>)}", <<end>>}}}
+  RouteOnAttribute/by priority:
+    {in: some.log, each: 1, want: {POST: N/2}, type: UpdateAttribute, properties: {attributes: {priority: "${n:mod(1000)}"}}, routes: {success: next},
+    then: {next: {type: RouteOnAttribute, routes: {unmatched: {to: out, order: priority}}}}}
   RouteOnContent/20 routes:
     {in: some.log, each: 1, want: {POST: N/2}, routes: {<<$routes>>unmatched: drop}, properties: {patterns: {<<range 20>>r<<.>>: ".*/shop/<<.>>/.*", <<end>>}}}
   RouteOnContent/large:
@@ -275,6 +291,10 @@ cases:
         day: ${n:multiply(1000):format('yyyy-MM-dd HH:mm:ss', 'UTC'):toDate('yyyy-MM-dd HH:mm:ss', 'UTC'):format('yyyy-MM-dd', 'UTC')}
         id: ${n:replaceAll('^(\d)', '#$1'):padLeft(9, '0')}
         sum: ${n:hash('SHA-256'):base64Encode():urlEncode()}
+  UpdateAttribute/JSON and numbers:
+    {in: some.log, each: 1, show: "${sku} ${share}", want: {"s7 ": N}, properties: {attributes: {
+    sku: "${literal('{\"items\": [{\"sku\": \"s7\"}]}'):jsonPath('$.items[0].sku')}", share: "${n:toDecimal():divide(7):math('sqrt')}"}}}
+  UpdateAttribute/pattern from an attribute: {in: some.log, each: 1, show: "${same}", want: {"true": N}, properties: {attributes: {same: "${filename:matches(${n})}"}}}
   UpdateAttribute/200 attributes: {in: few.csv, each: 1, show: "${a199}", want: {v199: N}, properties: {attributes: {<<range 200>>a<<.>>: "v<<.>> ${n}", <<end>>}}}
   UpdateAttribute/20 rules with state:
     {in: some.log, each: 1, show: "${lane}", want: {lane 7: N/20},
@@ -284,6 +304,7 @@ cases:
   UpdateRecord/dates:
     {in: sales.csv, want: {/2024: N}, properties: {<<$rw>>, replacement_value_strategy: record_path_value, fields: {/day: "format(/sold, 'dd/MM/yyyy')", /where: "concat(/shop, /country)"}}}
   UpdateRecord/nested: {in: orders.jsonl, want: {hidden: 3N}, properties: {<<$json>>, fields: {"/items[*]/sku": hidden, //side: hidden}}}
+  UpdateRecord/every field: {in: wide.csv, want: {" x": 401N}, properties: {<<$rw>>, fields: {"/*": "${field.value} x"}}}
   UpdateRecord/wide: {in: wide.csv, want: {hidden: N}, properties: {<<$rw>>, fields: {/c7: hidden}}}
   UpdateRecord/small: {in: some.jsonl, each: 1, want: {"line ": N}, properties: {<<$json>>, fields: {/source: "line ${n}"}}}
 <<- $rules := `schema: 'Unique, StrRegEx("shop \d+"), LMinMax(0, 8), ParseDouble, ParseDate("yyyy-MM-dd"), IsIncludedIn("France", "Germany", "Canada", "Peru")'`>>
@@ -292,6 +313,10 @@ cases:
 <<- $schema := `schema_access_strategy: use_schema_text_property, schema_text: '{"type": "record", "name": "r", "fields": [{"name": "id", "type": "long"}, {"name": "country", "type": {"type": "enum", "name": "e", "symbols": ["France", "Germany", "Peru"]}}]}'`>>
   ValidateRecord/large: {in: sales.csv, want: {"2024-": 3N/4}, routes: {valid: out, invalid: drop}, properties: {<<$rw>>, <<$schema>>}}
   ValidateRecord/small: {in: some.csv, each: 1, want: {"2024-": 3N/4}, routes: {valid: out, invalid: drop}, properties: {<<$rw>>, <<$schema>>}}
+  Wait/before a notify:
+    {in: some.log, each: 1, want: {POST: N/2}, type: UpdateAttribute, properties: {attributes: {priority: "${n:mod(1000)}"}}, routes: {success: fork},
+    then: {fork: {type: UpdateAttribute, routes: {success: [wait, {to: notify, order: priority}]}}, notify: {type: Notify, properties: {<<$signal>>}},
+    wait: {type: Wait, properties: {<<$signal>>}, routes: {success: out}}}}
   Wait/after a notify:
     {in: some.log, each: 1, want: {POST: N/2}, type: Notify, properties: {<<$signal>>}, routes: {success: wait},
     then: {wait: {type: Wait, properties: {<<$signal>>}, routes: {success: out}}}}
