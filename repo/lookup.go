@@ -164,7 +164,7 @@ func (h *History) rebuildIndex(seg *journalView) (err error) {
 	b.covered = seg.size
 	index := b.encode()
 	if h.Damage == nil && seg.id <= h.r.inherited {
-		h.r.saveIndex(seg.id, index)
+		h.r.saveIndex(seg.id, slices.Clone(index)) // a file system may use it as scratch space
 	}
 	seg.index, err = indexIn(index, seg.size)
 	return err
