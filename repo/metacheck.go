@@ -42,6 +42,9 @@ func (r *Repo) report(file, what string) {
 
 // checkMeta compares Pebble's files and their copies with the seals, and restores either from the other.
 func (r *Repo) checkMeta() error {
+	if r.hasRebuiltMeta() {
+		return needsRepair(errors.New("a repair was interrupted"))
+	}
 	var lists [2][]string
 	for i, dir := range []string{r.path(metaDir), r.path(copiesDir)} {
 		if err := r.fs.MkdirAll(dir, 0o700); err != nil {
@@ -55,11 +58,15 @@ func (r *Repo) checkMeta() error {
 			lists[i] = append(lists[i], strings.TrimSuffix(name, copySuffix))
 		}
 	}
-	if hasOwnManifest(lists[0], lists[1]) && hasOwnManifest(lists[1], lists[0]) {
+	if r.fromDifferentRuns(lists[0], lists[1]) {
 		return fmt.Errorf("%s and %s are from different times; if you have restored a backup, remove %[2]s, and otherwise %[1]s", r.path(metaDir), r.path(copiesDir))
 	}
 	names := slices.Sorted(slices.Values(slices.Concat(lists[:]...)))
 	var problems []error
+	if len(r.journal.segments) > 0 && !slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ".log") }) {
+		// Pebble always leaves one, and would open without what it held.
+		problems = append(problems, needsRepair(fmt.Errorf("%s has lost its .log files, and there are no copies of them", r.path(metaDir))))
+	}
 	for _, name := range slices.Compact(names) {
 		if isCopied(name) {
 			problems = append(problems, r.checkMetaFile(name))
@@ -71,11 +78,20 @@ func (r *Repo) checkMeta() error {
 	return errors.Join(problems...)
 }
 
-// hasOwnManifest looks for a marker of Pebble's current manifest that others lack. Each start makes a new one.
-func hasOwnManifest(names, others []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		return strings.HasPrefix(name, "marker.manifest.") && isCopied(name) && !slices.Contains(others, name)
-	})
+// fromDifferentRuns goes by the marker of Pebble's manifest, which each start makes anew. A crash
+// can leave a marker without a copy, but never a sealed copy without its marker.
+func (r *Repo) fromDifferentRuns(originals, copies []string) bool {
+	missingFrom := func(others []string, name string) bool {
+		return strings.HasPrefix(name, "marker.manifest.") && !slices.Contains(others, name)
+	}
+	return slices.ContainsFunc(originals, func(name string) bool { return missingFrom(copies, name) }) &&
+		slices.ContainsFunc(copies, func(name string) bool {
+			if !missingFrom(originals, name) {
+				return false
+			}
+			_, sealed := r.readSeal(r.copyPath(name))
+			return sealed
+		})
 }
 
 func (r *Repo) checkMetaFile(name string) error {
@@ -160,5 +176,7 @@ func (r *Repo) copyAnew(original, second string) {
 	var copied seal
 	if r.copyRange(io.MultiWriter(&copied, io.NewOffsetWriter(file, sealSize)), original, 0, math.MaxInt64) == nil {
 		_, _ = file.WriteAt(copied.encode(), 0)
+	} else {
+		_ = r.fs.Remove(second) // it may have filled the disk
 	}
 }

@@ -20,15 +20,42 @@ import (
 // doubt is how long before a crash a step may have written its pages and not been committed.
 const doubt = 2 * time.Second
 
+// rebuiltDir has new metadata while the old, from which it took the state, is moved out of the way.
+const rebuiltDir = metaDir + ".rebuilt"
+
 // salvage makes new metadata from the journal, which does not say where a queue leads or which steps
 // were committed. A FlowFile is taken to be queued unless a later event shows that it moved on.
-func (p *repair) salvage(cause error) (err error) {
+func (p *repair) salvage(cause error) error {
 	r := p.r
 	if err := r.claimDirectory(); err != nil {
 		return err
 	}
 	defer r.lock.Close()
 	p.note(r.path(metaDir), "cannot be restored, and is made anew from the journal: %s", withoutAdvice(cause))
+	if !r.hasRebuiltMeta() {
+		if err := p.makeRebuiltMeta(); err != nil {
+			return err
+		}
+	}
+	aside, err := p.aside()
+	for _, name := range []string{metaDir, copiesDir, redoFile} {
+		if _, missing := r.fs.Stat(r.path(name)); err == nil && !errors.Is(missing, fs.ErrNotExist) {
+			err = r.fs.Rename(r.path(name), r.fs.PathJoin(aside, name))
+		}
+	}
+	if err = errors.Join(err, syncPath(r.fs.OpenDir(aside)), syncPath(r.fs.OpenDir(r.dir))); err != nil {
+		return err
+	}
+	return errors.Join(r.fs.Rename(r.path(rebuiltDir), r.path(metaDir)), syncPath(r.fs.OpenDir(r.dir)))
+}
+
+func (r *Repo) hasRebuiltMeta() bool {
+	_, err := r.fs.Stat(r.path(rebuiltDir))
+	return err == nil
+}
+
+func (p *repair) makeRebuiltMeta() (err error) {
+	r := p.r
 	// It gets its name when it is complete, as an empty one would have all segments reclaimed.
 	unfinished := r.path(metaDir + tempSuffix)
 	if err := errors.Join(r.fs.RemoveAll(unfinished), r.fs.MkdirAll(unfinished, 0o700)); err != nil {
@@ -40,16 +67,7 @@ func (p *repair) salvage(cause error) (err error) {
 	if err := errors.Join(p.rebuild(), r.db.Close()); err != nil {
 		return err
 	}
-	aside, err := p.aside()
-	for _, name := range []string{metaDir, copiesDir, redoFile} {
-		if _, missing := r.fs.Stat(r.path(name)); err == nil && !errors.Is(missing, fs.ErrNotExist) {
-			err = r.fs.Rename(r.path(name), r.fs.PathJoin(aside, name))
-		}
-	}
-	if err = errors.Join(err, syncPath(r.fs.OpenDir(aside)), syncPath(r.fs.OpenDir(r.dir))); err != nil {
-		return err
-	}
-	return errors.Join(r.fs.Rename(unfinished, r.path(metaDir)), syncPath(r.fs.OpenDir(r.dir)))
+	return errors.Join(r.fs.Rename(unfinished, r.path(rebuiltDir)), syncPath(r.fs.OpenDir(r.dir)))
 }
 
 func (p *repair) rebuild() error {

@@ -128,8 +128,8 @@ func TestReplayOnAFullDiskUsesTheReserve(t *testing.T) {
 
 func TestACopyWhoseFileNeverReachedTheDiskIsRemoved(t *testing.T) {
 	disk, queued := cutWhileBusy(t)
-	const orphan = "data/copies/000999.sst" + copySuffix
-	check(t, syncPath(disk.Create(orphan, category)))
+	const orphan = "data/copies/marker.manifest.000009.MANIFEST-000999" + copySuffix
+	check(t, errors.Join(disk.RemoveAll("data/copies"), disk.MkdirAll("data/copies", 0o700), syncPath(disk.Create(orphan, category))))
 	expectHealthy(t, disk, queued)
 	if _, err := disk.Stat(orphan); err == nil {
 		t.Fatal("it is still there")
@@ -225,5 +225,54 @@ func TestAClearedCacheStaysClearThroughAReplay(t *testing.T) {
 	defer after.Close()
 	if entries, _, err := after.Caches().List(t.Context(), "seen", "", 10); err != nil || len(entries) != 1 || entries[0].Key != "after" {
 		t.Fatal(entries, err)
+	}
+}
+
+func TestALogThatIsGoneWithItsCopyIsMissed(t *testing.T) {
+	disk := vfs.NewMem()
+	r := open(t, disk, "data")
+	produce(t, r, queueA, "precious")
+	check(t, r.Close())
+	for _, path := range filesBelow(disk, "data") {
+		if strings.Contains(path, ".log") {
+			check(t, disk.Remove(path))
+		}
+	}
+	if _, err := Open(t.Context(), "data", Options{FS: disk}); !errors.Is(err, errNeedsRepair) {
+		t.Fatalf("got %v", err)
+	}
+	if after, report := repairFully(t, disk); !slices.Equal(after, []string{"precious"}) {
+		t.Fatalf("%q came of %s", after, report)
+	}
+}
+
+func TestARebuildThatAPowerCutEndsCanBeRunAgain(t *testing.T) {
+	memory, random := vfs.NewCrashableMem(), rand.New(rand.NewPCG(*seed, 0))
+	r := open(t, memory, "data")
+	txn := r.Worker("test").Begin()
+	txn.SetState("position", []byte("1"))
+	check(t, errors.Join(txn.Commit(), r.Close()))
+	r = open(t, memory, "data")
+	queued := busy(t, r, 3)
+	check(t, r.Close())
+	for _, path := range filesBelow(memory, "data") {
+		if strings.Contains(path, ".log") {
+			check(t, errors.Join(memory.Remove(path), syncPath(memory.OpenDir(memory.PathDir(path)))))
+		}
+	}
+	for n := int64(1); ; n++ {
+		var writes atomic.Int64
+		writes.Store(n)
+		disk, left := cutAt(image{fs: memory}.clone(), &writes, random)
+		_, err := Repair(t.Context(), "data", Options{FS: disk}, false)
+		if check(t, err); left.Load() == nil {
+			return
+		}
+		after, report := repairFully(t, left.Load())
+		r := open(t, left.Load(), "data")
+		position := r.Worker("test").Begin().State("position")
+		if check(t, r.Close()); !slices.Equal(after, queued) || string(position) != "1" {
+			t.Errorf("after a cut at write %d, %q and position %q came of %s", n, after, position, report)
+		}
 	}
 }
