@@ -64,7 +64,7 @@ func TestExportSpeaksNiFi(t *testing.T) {
 		`"schedulingPeriod": "0 0 6 * * *", "schedulingStrategy": "CRON_DRIVEN"`, `"autoTerminatedRelationships": [ "Original" ]`, `"Retry", "No Retry", "Failure"`,
 		`"Unmatched Field Behavior": "Fail on Unmatched Fields"`, `"Treat First Line as Header": "true"`, `"Schema Access Strategy": "schema-text-property"`,
 		`"parameterContextName": "depot parameters"`, "!hunter2", "!stored:")
-	if expect(t, report.Format(), "CSVReader has no lines_to_skip", "Authorization: its secret"); report.Complete {
+	if expect(t, report.Format(), "CSVReader has no lines_to_skip", "CSVReader works as with value_separator: ,", "Authorization: its secret"); report.Complete {
 		t.Error("NiFi is said to run it")
 	}
 }

@@ -90,7 +90,7 @@ func (x *exported) stateDefaults(given map[*component.Property]bool) {
 		_, yields := o.Yielding[p.Key]
 		switch own := slices.Contains(o.Own, p.Key); {
 		case given[p] || differs && same(p, theirs, p.Default):
-		case differs && own && p.Kind == component.Choice:
+		case differs && (own && p.Kind == component.Choice || !own && p.Default == "" && theirs != ""):
 			x.report.add(Differs, x.subject, "NiFi's %s works as with %s: %s.", x.spec.Type, p.Key, theirs)
 		case !own && p.Default != "" && (differs || yields):
 			x.put(p, "", p.Default)
