@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -22,6 +23,8 @@ type workload struct {
 
 	peerName string
 	peer     []string
+	// nifi names flows in bench/nifi, of which the fastest counts.
+	nifi []string
 	// runs, if set, replaces the number asked for.
 	runs int
 }
@@ -39,10 +42,10 @@ func (b *bench) fileJobs() (jobs []job) {
 	example := func(name string) string { return filepath.Join(root, "examples", "sales", name) }
 	own := func(name string) string { return filepath.Join(root, "bench", "flows", name) }
 	for _, w := range []workload{
-		{name: "bulk", rows: scaled(5_000_000), flow: example("flow.yaml"), peerName: "DuckDB CLI", peer: []string{duckdb, "-c", duckBulk}},
-		{name: "json", rows: scaled(2_000_000), json: true, flow: own("json.yaml"), peerName: "DuckDB CLI", peer: []string{duckdb, "-c", duckJSON}},
-		{name: "tiny", rows: scaled(1_000_000), flow: example("merge.yaml"), peerName: "Benthos", peer: []string{benthos, "run", own("benthos-tiny.yaml")}},
-		{name: "chain", rows: scaled(1_000_000), flow: own("chain.yaml"), peerName: "Benthos", peer: []string{benthos, "run", own("benthos-chain.yaml")}},
+		{name: "bulk", rows: scaled(5_000_000), nifi: []string{"bulk", "bulk-whole"}, flow: example("flow.yaml"), peerName: "DuckDB CLI", peer: []string{duckdb, "-c", duckBulk}},
+		{name: "json", rows: scaled(2_000_000), nifi: []string{"json", "json-whole"}, json: true, flow: own("json.yaml"), peerName: "DuckDB CLI", peer: []string{duckdb, "-c", duckJSON}},
+		{name: "tiny", rows: scaled(1_000_000), nifi: []string{"tiny"}, flow: example("merge.yaml"), peerName: "Benthos", peer: []string{benthos, "run", own("benthos-tiny.yaml")}},
+		{name: "chain", rows: scaled(1_000_000), nifi: []string{"chain"}, flow: own("chain.yaml"), peerName: "Benthos", peer: []string{benthos, "run", own("benthos-chain.yaml")}},
 		{name: "one-line", rows: 1, keepAll: true, flow: own("keep-all.yaml")},
 		{name: "keep-all", rows: scaled(50_000_000), keepAll: true, flow: own("keep-all.yaml"), runs: 1},
 		{name: "queue", rows: scaled(5_000_000), flow: example("merge.yaml"), runs: 1},
@@ -63,14 +66,20 @@ func (w *workload) measure(b *bench) (ours samples, peers []peer, err error) {
 			err = w.sample(b.dir, input, w.peer, want, &peers[0].samples)
 		}
 	}
-	if err == nil && w.peer != nil {
-		peers, err = b.addNiFi(peers, w.rows, func(n *nifi, rows int) (func() (time.Duration, error), error) { return w.inNiFi(n, rows, input) })
+	var forms []peer
+	for _, flow := range w.nifi {
+		if err == nil {
+			forms, err = b.addNiFi(forms, w.rows, func(n *nifi, rows int) (func() (time.Duration, error), error) { return w.inNiFi(n, flow, rows, input) })
+		}
+	}
+	if len(forms) > 0 {
+		peers = append(peers, slices.MinFunc(forms, func(a, b peer) int { return cmp.Compare(a.median(), b.median()) }))
 	}
 	return ours, peers, errors.Join(err, os.Remove(input))
 }
 
 // inNiFi times from the file's arrival to that of the last row in the output.
-func (w *workload) inNiFi(n *nifi, rows int, input string) (once func() (time.Duration, error), err error) {
+func (w *workload) inNiFi(n *nifi, flow string, rows int, input string) (once func() (time.Duration, error), err error) {
 	sized := *w
 	sized.rows = rows
 	want, err := sized.generate(input)
@@ -83,7 +92,7 @@ func (w *workload) inNiFi(n *nifi, rows int, input string) (once func() (time.Du
 		ended, err := n.awaitRows(want.rows)
 		n.awaitQuiet()
 		return ended.Sub(started), errors.Join(err, checkOutput("NiFi", n.out(), want))
-	}, errors.Join(err, n.start(w.name))
+	}, errors.Join(err, n.start(flow))
 }
 
 // sample runs a program in a fresh directory, with the input on disk and in the page cache.

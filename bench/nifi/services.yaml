@@ -11,9 +11,6 @@ services:
       schema-text: >
         {"type": "record", "name": "sale", "fields": [{"name": "ProductID", "type": "string"}, {"name": "Date", "type": "string"},
         {"name": "Zip", "type": "string"}, {"name": "Units", "type": "int"}, {"name": "Revenue", "type": "string"}, {"name": "Country", "type": "string"}]}
-  headless-csv:
-    type: CSVReader
-    properties: {<<: *csv, csv-reader-csv-parser: jackson-csv, Skip Header Line: "false"}
   semicolons:
     type: CSVRecordSetWriter
     properties: {csv-writer: fast-csv, Escape Character: '"', Value Separator: ";"}
