@@ -186,7 +186,7 @@ func (p *repair) checkEvents() error {
 	}
 	defer h.Close()
 	batch, damaged := p.r.db.NewBatch(), map[uint64]int{}
-	defer batch.Close()
+	defer func() { _ = batch.Close() }()
 	err = h.pages(0, math.MaxInt64, false, func(claim component.Claim) error {
 		_, err := h.readNear(claim)
 		if errors.Is(err, errDamaged) {

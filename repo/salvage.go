@@ -106,8 +106,8 @@ func (p *repair) inheritState() error {
 	old, values := &Repo{}, 0
 	var unreadable, err error
 	if old.db, unreadable = pebble.Open(p.r.path(metaDir), options); unreadable == nil {
-		defer old.db.Close()
-		unreadable = old.scan(nil, []byte{queuePrefix + 1}, func(key, value []byte) error {
+		defer func() { _ = old.db.Close() }()
+		_ = old.scan(nil, []byte{queuePrefix + 1}, func(key, value []byte) error {
 			if key[0] != redoPrefix {
 				values, err = values+1, p.r.db.Set(key, value, pebble.NoSync)
 			}
@@ -166,7 +166,7 @@ func (p *repair) replayJournal() (queued []place, err error) {
 
 func (p *repair) requeue(queued []place) error {
 	batch, kept, gone := p.r.db.NewBatch(), map[*page]bitset{}, 0
-	defer batch.Close()
+	defer func() { _ = batch.Close() }()
 	for _, f := range queued {
 		content, err := p.r.OpenKept(f.content)
 		if errors.Is(err, ErrReclaimed) {

@@ -166,7 +166,7 @@ func TestSoak(t *testing.T) {
 	s.drain()
 
 	report := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	defer report.Flush()
+	defer func() { _ = report.Flush() }()
 	fmt.Fprintln(report, "\nFAULT\tTIMES")
 	for _, event := range slices.Sorted(maps.Keys(s.counts)) {
 		fmt.Fprintf(report, "%s\t%d\n", event, s.counts[event])
