@@ -81,8 +81,8 @@ processors:
     routes: {success: write_rows}
   write_rows: {type: PutFile, properties: {directory: out/rows}}
 
-  # objects: files through SFTP and S3 to files
-  read_objects: {type: GetFile, properties: {input_directory: in/objects}, routes: {success: put_sftp}}
+  # uploads: files through SFTP to files
+  read_uploads: {type: GetFile, properties: {input_directory: in/uploads}, routes: {success: put_sftp}}
   put_sftp:
     type: PutSFTP
     properties: {hostname: 127.0.0.1, port: "#{sftp_port}", username: penstock, password: "#{password}", host_key_file: "#{known_hosts}", remote_path: ., data_timeout: 8 sec, connection_timeout: 8 sec}
@@ -90,7 +90,11 @@ processors:
     type: GetSFTP
     schedule: 1 sec
     properties: {hostname: 127.0.0.1, port: "#{sftp_port}", username: penstock, password: "#{password}", host_key_file: "#{known_hosts}", remote_path: ., data_timeout: 8 sec, connection_timeout: 8 sec}
-    routes: {success: put_s3}
+    routes: {success: write_uploads}
+  write_uploads: {type: PutFile, properties: {directory: out/uploads}}
+
+  # objects: files through S3 to files. PutS3Object cannot tell that it has written an object that is gone again.
+  read_objects: {type: GetFile, properties: {input_directory: in/objects}, routes: {success: put_s3}}
   put_s3:
     type: PutS3Object
     properties: {endpoint_override_url: "#{s3}", region: us-east-1, aws_credentials_provider_service: aws, bucket: penstock, communications_timeout: 8 sec}
@@ -106,5 +110,6 @@ processors:
   delete_s3:
     type: DeleteS3Object
     properties: {endpoint_override_url: "#{s3}", region: us-east-1, aws_credentials_provider_service: aws, bucket: penstock, communications_timeout: 8 sec}
-    routes: {success: write_objects}
+    routes: {success: name_objects}
+  name_objects: {type: UpdateAttribute, properties: {attributes: {filename: "${UUID()}"}}, routes: {success: write_objects}}
   write_objects: {type: PutFile, properties: {directory: out/objects}}

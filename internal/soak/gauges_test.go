@@ -27,8 +27,9 @@ const diskMetric = "disk"
 var gauges = []gauge{
 	{"resident memory, MB", "process_resident_memory_bytes", megabyte, 0.1, 10},
 	{"Go's heap goal, MB", "go_memstats_next_gc_bytes", megabyte, 0.1, 8},
-	{"goroutines", "go_goroutines", 1, 0, 10},
-	{"descriptors", "process_open_fds", 1, 0, 8},
+	// Pools keep the connections that a backlog has opened.
+	{"goroutines", "go_goroutines", 1, 0.1, 10},
+	{"descriptors", "process_open_fds", 1, 0.1, 8},
 	{"disk use, MB", diskMetric, megabyte, 0.1, 4},
 }
 

@@ -76,7 +76,8 @@ func (s *soak) startLanes() {
 		{name: "messages", path: "Kafka, MongoDB", send: toTopic(broker, "messages"), period: 4 * often, batch: 20, arrived: inCollection(client, "messages")},
 		{name: "relayed", path: "files, Kafka, PostgreSQL", mayRepeat: true, send: s.toFile("in/relayed"), period: sometimes, batch: 50, arrived: inTable(db, "relayed")},
 		{name: "rows", path: "PostgreSQL, HDFS, files", send: toTable(db, "rows"), period: sometimes, batch: 50, arrived: s.inFiles("out/rows")},
-		{name: "objects", path: "files, SFTP, S3, files", send: s.toFile("in/objects"), period: sometimes, batch: 50, arrived: s.inFiles("out/objects")},
+		{name: "uploads", path: "files, SFTP, files", send: s.toFile("in/uploads"), period: sometimes, batch: 50, arrived: s.inFiles("out/uploads")},
+		{name: "objects", path: "files, S3, files", mayRepeat: true, send: s.toFile("in/objects"), period: sometimes, batch: 50, arrived: s.inFiles("out/objects")},
 	}
 }
 
