@@ -1,8 +1,11 @@
 package remote
 
 import (
+	"cmp"
+	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +34,8 @@ type ftpEntry struct {
 	*detail
 	client *ftpClient
 	dir    string
+	// rechecks is how many more times the directory may be listed to explain a missing file.
+	rechecks *int
 }
 
 func (e ftpEntry) Name() string { return e.line.Name }
@@ -44,6 +49,9 @@ func (e ftpEntry) Info() (fs.FileInfo, error) {
 	if !e.holds() {
 		asked := time.Now()
 		info, err := e.client.stat(path.Join(e.dir, e.line.Name))
+		if errors.Is(err, fs.ErrNotExist) {
+			err = e.explainMissing(err)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -52,11 +60,20 @@ func (e ftpEntry) Info() (fs.FileInfo, error) {
 	return e.info, nil
 }
 
-// list enters the directory first, since servers take an argument of LIST for a pattern or for options, and list nothing if it is missing.
-func (c *ftpClient) list(dir string) ([]fs.DirEntry, error) {
-	if !c.conn.IsGetTimeSupported() {
-		return nil, errNoTimes
+// explainMissing tells a file that has just gone from one that the server will not tell of, which would be missed without a word.
+func (e ftpEntry) explainMissing(missing error) error {
+	if *e.rechecks--; *e.rechecks < 0 {
+		return missing
 	}
+	lines, err := e.client.lines(e.dir)
+	if slices.ContainsFunc(lines, func(line *ftp.Entry) bool { return line.Name == e.line.Name }) {
+		return refusal{message: "it is listed, but when asked for its size and time " + missing.Error() + "; check its permissions, and that its name has no line break"}
+	}
+	return cmp.Or(ignoreRefusal(err), missing)
+}
+
+// lines enters the directory first, since servers take an argument of LIST for a pattern or for options, and list nothing if it is missing.
+func (c *ftpClient) lines(dir string) ([]*ftp.Entry, error) {
 	if err := c.conn.ChangeDir(dir); err != nil {
 		return nil, ftpAnswer(err, nil)
 	}
@@ -72,8 +89,19 @@ func (c *ftpClient) list(dir string) ([]fs.DirEntry, error) {
 	for _, name := range names {
 		lines = append(lines, &ftp.Entry{Name: strings.TrimPrefix(name, "./")})
 	}
+	return lines, nil
+}
+
+func (c *ftpClient) list(dir string) ([]fs.DirEntry, error) {
+	if !c.conn.IsGetTimeSupported() {
+		return nil, errNoTimes
+	}
+	lines, err := c.lines(dir)
+	if err != nil {
+		return nil, err
+	}
 	var entries []fs.DirEntry
-	details := map[string]*detail{}
+	details, rechecks := map[string]*detail{}, 5
 	for _, line := range lines {
 		if details[line.Name] != nil {
 			continue
@@ -82,7 +110,7 @@ func (c *ftpClient) list(dir string) ([]fs.DirEntry, error) {
 		if d == nil || d.line != *line {
 			d = &detail{line: *line, seen: time.Now()}
 		}
-		details[line.Name], entries = d, append(entries, ftpEntry{d, c, dir})
+		details[line.Name], entries = d, append(entries, ftpEntry{d, c, dir, &rechecks})
 	}
 	if len(c.details) > filesys.ListLimit {
 		clear(c.details)

@@ -79,6 +79,17 @@ func TestFetchFromTheAccountOfTheListing(t *testing.T) {
 	})
 }
 
+func TestFileThatFTPCannotNameIsReported(t *testing.T) {
+	t.Parallel()
+	_, server := startFTP(t)
+	a := newArea(t, server)
+	a.write("line\nbreak=1", "plain=2")
+	r := a.runner(a.list, nil)
+	if a.expectListed(r, "plain"); !strings.Contains(fmt.Sprint(r.Reports), "no line break") {
+		t.Errorf("got %v", r.Reports)
+	}
+}
+
 func TestFilters(t *testing.T) {
 	eachServer(t, func(a *area) {
 		a.write("a.csv=1", "b.txt=2", ".c.csv=3", "in/d.csv=4", "in/big.csv=12345", "other/e.csv=5", ".penstock-x.csv=6")
