@@ -127,7 +127,10 @@ func (r *Repo) patiently(op func() error) error {
 	r.log.Warn("waiting for room on the data directory's disk")
 	r.addStalls(1)
 	defer r.addStalls(-1)
-	for isFull(err) {
+	for tries := 1; isFull(err); tries++ {
+		if tries%10 == 0 { // the sweeper has had its chance
+			r.shedCopies()
+		}
 		select {
 		case <-time.After(100 * time.Millisecond):
 		case <-r.closing:

@@ -42,6 +42,8 @@ func (r *Repo) report(file, what string) {
 
 // checkMeta compares Pebble's files and their copies with the seals, and restores either from the other.
 func (r *Repo) checkMeta() error {
+	r.copiesMu.Lock()
+	defer r.copiesMu.Unlock()
 	if r.hasRebuiltMeta() {
 		return needsRepair(errors.New("a repair was interrupted"))
 	}

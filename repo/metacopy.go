@@ -18,6 +18,8 @@ const (
 	copiesDir  = "copies"
 	copySuffix = ".copy"
 	sealSize   = 16
+	// worthShedding is the size above which the copy of a table gives way on a full disk.
+	worthShedding = 1 << 20
 )
 
 type seal struct {
@@ -50,6 +52,27 @@ func isCopied(name string) bool {
 		strings.HasPrefix(name, "MANIFEST-") || strings.HasPrefix(name, "marker."))
 }
 
+// shedCopies makes room for a compaction, which a large cache can make larger than the reserve, and which holds up every sync.
+// Tables have checksums of their own, and the next Open copies them again.
+func (r *Repo) shedCopies() {
+	if !r.copiesMu.TryLock() { // Open may be restoring from one
+		return
+	}
+	defer r.copiesMu.Unlock()
+	names, _ := r.fs.List(r.path(copiesDir))
+	shed := false
+	for _, name := range names {
+		path := r.path(copiesDir, name)
+		if info, err := r.fs.Stat(path); err == nil && info.Size() > worthShedding && strings.HasSuffix(name, ".sst"+copySuffix) {
+			shed = r.fs.Remove(path) == nil || shed
+		}
+	}
+	if shed {
+		_ = syncPath(r.fs.OpenDir(r.path(copiesDir)))
+		r.log.Warn("the disk is full, so large metadata files go without copies until the next start")
+	}
+}
+
 // copyingFS keeps the copies as Pebble writes.
 type copyingFS struct {
 	vfs.FS
@@ -58,6 +81,8 @@ type copyingFS struct {
 
 // forget comes before a file is removed or overwritten, as its seal would then report damage.
 func (c copyingFS) forget(name string) error {
+	c.r.copiesMu.Lock()
+	defer c.r.copiesMu.Unlock()
 	if err := c.FS.Remove(c.r.copyPath(name)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

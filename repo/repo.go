@@ -57,6 +57,8 @@ type Repo struct {
 	// caches has a *cache by name.
 	caches sync.Map
 	loaded atomic.Bool
+	// copiesMu is held while copies are checked, and from the removal of one until that is durable.
+	copiesMu sync.Mutex
 	// reported is the damage that opening found.
 	reported []Damage
 

@@ -276,3 +276,38 @@ func TestARebuildThatAPowerCutEndsCanBeRunAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestCopiesOfLargeTablesGiveWayOnAFullDisk(t *testing.T) {
+	memory := vfs.NewCrashableMem()
+	var hog atomic.Pointer[string]
+	r := open(t, errorfs.Wrap(memory, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if path := hog.Load(); path != nil && op.Kind == errorfs.OpFileWrite && strings.HasSuffix(op.Path, ".sst") {
+			if _, err := memory.Stat(*path); err == nil {
+				return syscall.ENOSPC
+			}
+		}
+		return nil
+	})), "data")
+	queued := busy(t, r, 1)
+	txn := r.Worker("test").Begin()
+	txn.SetState("large", make([]byte, worthShedding))
+	check(t, errors.Join(txn.Commit(), r.Sync(), r.db.Flush()))
+	for _, path := range filesBelow(memory, "data/copies") {
+		if info, err := memory.Stat(path); err == nil && info.Size() > worthShedding && strings.Contains(path, ".sst") {
+			hog.Store(&path)
+		}
+	}
+	queued = append(queued, busy(t, r, 1)...)
+	flushed, err := r.db.AsyncFlush()
+	check(t, err)
+	select {
+	case <-flushed:
+	case <-time.After(20 * time.Second):
+		t.Fatal("Pebble still waits for room")
+	}
+	if _, err := memory.Stat(*hog.Load()); err == nil {
+		t.Error("the disk was never full")
+	}
+	expectHealthy(t, memory.CrashClone(vfs.CrashCloneCfg{}), queued)
+	check(t, r.Close())
+}
