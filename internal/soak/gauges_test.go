@@ -22,6 +22,9 @@ type gauge struct {
 	share, slack float64
 }
 
+// leastForLevels lets every lane have a large batch while the process warms up.
+const leastForLevels = 15 * time.Minute
+
 const diskMetric = "disk"
 
 var gauges = []gauge{
@@ -78,8 +81,11 @@ func (s *soak) judgeLevels(report io.Writer, samples []sample) {
 			peak = max(peak, values[g.metric]/g.unit)
 		}
 		fmt.Fprintf(report, "\t%.0f\t%.0f\n", allowed, peak)
-		if last := g.level(quarter(3)); last > allowed || last == 0 {
+		if last := g.level(quarter(3)); last > allowed && *duration >= leastForLevels || last == 0 {
 			s.t.Errorf("%s: %.0f at the end, where up to %.0f would be level", g.name, last, allowed)
 		}
+	}
+	if *duration < leastForLevels {
+		fmt.Fprintf(report, "These are judged only in a run of %s or more.\n", leastForLevels)
 	}
 }
