@@ -71,15 +71,15 @@ func (b *bench) compare(name string, t *trial) (r result, err error) {
 	}
 	plain := cmp.Or(t.Like, t)
 	key := [...]string{plain.In, plain.Each, plain.Show}
-	if b.moving[key].cpu == 0 {
-		if b.moving[key], err = b.measure("", plain, 10); err != nil {
-			return r, err
-		}
-	}
-	r = result{name: name, rows: 10 * b.Inputs[t.In].Rows, plain: b.moving[key]}
+	r = result{name: name, rows: 10 * b.Inputs[t.In].Rows}
 	if r.small, err = b.measure(name, t, 1); err == nil {
 		r.large, err = b.measure(name, t, 10)
 	}
+	// Last, since the first to read an input can pay several times as much as this flow takes.
+	if err == nil && b.moving[key].cpu == 0 {
+		b.moving[key], err = b.measure("", plain, 10)
+	}
+	r.plain = b.moving[key]
 	return r, err
 }
 

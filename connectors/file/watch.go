@@ -107,8 +107,10 @@ func (w *watcher) relay(system *fsnotify.Watcher) {
 			} else if !w.notify(event) {
 				restart()
 			}
-		case <-system.Errors: // changes may have been missed
-			restart()
+		case err := <-system.Errors:
+			if err != nil { // changes may have been missed
+				restart()
+			}
 		}
 	}
 }
