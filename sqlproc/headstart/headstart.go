@@ -34,7 +34,7 @@ import (
 // Open returns a new duckdb_database in memory.
 func Open() (unsafe.Pointer, error) {
 	var problem *C.char
-	if database := C.open_database(&problem); database != nil {
+	if database := C.open_database(&problem); database != nil { //nolint:gocritic // it reads the code that cgo makes
 		return database, nil
 	} else if problem == nil {
 		return nil, errors.New("out of memory")
