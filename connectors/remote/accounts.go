@@ -32,7 +32,7 @@ func fromAttributes(properties []component.Property) []component.Property {
 type accounts struct {
 	protocol *protocol
 	config   *component.Config
-	offered  func(string) bool
+	env      component.Env
 	// fixed is the only one if no attribute has a say.
 	fixed *server
 	// known has those that were admitted, by URL, and current the one that was lent last.
@@ -100,7 +100,7 @@ func (a *accounts) admit(url string) (s *server, err error) {
 		s, err = a.build(host, port, rest[:at])
 	}
 	// The listing may have left the flow since the last time.
-	if err != nil || !a.offered(s.voucher) {
+	if err != nil || !a.env.Offered(s.voucher) {
 		return nil, fmt.Errorf("no List%s of this flow logs in to %s with the same password, so attributes cannot choose it; "+
 			"add one, or give hostname, port and username without ${}", a.protocol.name, url)
 	}
@@ -113,7 +113,9 @@ func (a *accounts) Use(ctx context.Context, url string, work func(filesys.Namesp
 	if a.current, err = a.admit(url); err != nil {
 		return err
 	}
-	return a.current.during(ctx, func(l *link) error { return work(l, patientStore{l, a.config.Duration(quietPeriod.Key)}) })
+	quiet := a.config.Duration(quietPeriod.Key)
+	a.current.awaitsStalls = mayStall(a.env, quiet) && !a.env.Offered(a.current.relisted())
+	return a.current.during(ctx, func(l *link) error { return work(l, patientStore{l, quiet}) })
 }
 
 // Idle closes the connections.

@@ -30,6 +30,7 @@ func fetchSpec(p *protocol) *component.Spec {
 		SerialWhen: func(config *component.Config) bool { return config.Text("completion_strategy") != "None" },
 		Notes: []string{
 			filesys.FetchGuarantee,
+			stallNote,
 			"A file must be inside the fixed part of `remote_file` (the whole directories before its first `${}`). With no fixed part, as by default, it must be " +
 				"inside a directory that a List" + p.name + " of the flow lists, with the same `hostname`, `port` and `username`. `base_directory` overrides both.",
 			fmt.Sprintf("`hostname`, `port` and `username` may come from attributes, such as `${%s.remote.host}`, `${%[1]s.remote.port}` and `${%[1]s.listing.user}`. "+
@@ -77,7 +78,7 @@ type fetcher struct {
 }
 
 func (p *fetcher) Start(env component.Env) error {
-	p.offered = env.Offered
+	p.env = env
 	return p.Fetcher.Start(env)
 }
 

@@ -93,6 +93,8 @@ type server struct {
 	link    *link
 	// wantsHidden says that listings must have the names that start with a dot.
 	wantsHidden bool
+	// awaitsStalls keeps a file in its place until it is longestStall old.
+	awaitsStalls bool
 }
 
 func newServer(p *protocol, config *component.Config) (*server, error) {

@@ -17,6 +17,8 @@ import (
 const quietNote = "A server does not tell whether a file is still open. So a file is left until its size and time have stayed the same for `quiet_period`, " +
 	"unless its time is more than a day ago. Symbolic links and names that start with `.penstock-` are left too."
 
+const stallNote = "A file is removed from its place only when its time is a minute old, in case its upload has merely stalled. That does not apply with `--once`, a `quiet_period` of 0, or after a `listing_strategy` of `none`."
+
 var (
 	quietPeriod = component.Property{
 		Key: "quiet_period", Kind: component.Duration, Default: "5 sec",
@@ -85,7 +87,7 @@ func (p *source) configure(protocol *protocol, config *component.Config) (err er
 }
 
 func (p *source) Start(env component.Env) error {
-	p.Env = env
+	p.Env, p.awaitsStalls = env, mayStall(env, p.Watch.Period)
 	return nil
 }
 
@@ -120,7 +122,16 @@ func listSpec(p *protocol) *component.Spec {
 type lister struct{ source }
 
 // Offers lets the flow fetch the files that are listed, and attributes choose the account.
-func (p *lister) Offers() []string { return []string{p.URL(p.Dir), p.voucher} }
+func (p *lister) Offers() []string {
+	offers := []string{p.URL(p.Dir), p.voucher}
+	if p.Untracked {
+		offers = append(offers, p.relisted())
+	}
+	return offers
+}
+
+// relisted is offered by a listing that would name a fetched file again for as long as it stayed.
+func (s *server) relisted() string { return "relisted " + s.URL("") }
 
 func (p *lister) Process(ctx context.Context, s component.Session) error {
 	return p.during(ctx, func(l *link) error { return p.List(s, l, p.describe) })
@@ -151,6 +162,7 @@ func getSpec(p *protocol) *component.Spec {
 		Notes: []string{
 			"Guarantee: each version of a file is taken exactly once. That is recorded in the same commit as its FlowFile, and the file is deleted only after " +
 				"that is on disk, if its size and time are unchanged. One that has changed is taken again, whole.",
+			stallNote,
 			quietNote, p.note,
 		},
 		Properties: p.allProperties(sourceProperties, []component.Property{

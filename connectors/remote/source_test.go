@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"penstock/component"
 	"penstock/component/componenttest"
 	"penstock/internal/deliverytest"
 	"penstock/internal/servers"
@@ -138,6 +139,60 @@ func TestGrowingFileIsLeft(t *testing.T) {
 		r.Run()
 		r.Expect("success", whole)
 		a.expect()
+	})
+}
+
+// takingFlow copies to out what the source finds, and deletes it.
+func (a *area) takingFlow(source *component.Spec, p properties) string {
+	flow := a.flow("source", source, merged(properties{"password": servers.Password, "quiet_period": "100 millis"}, p))
+	processors, next := flow["processors"].(properties), "put"
+	if source == a.list {
+		given := properties{"password": servers.Password, "quiet_period": "100 millis", "completion_strategy": "Delete File", "remote_path": nil}
+		fetch := a.flow("fetch", a.fetch, given)["processors"].(properties)["fetch"]
+		processors["fetch"], next = merged(fetch.(properties), properties{"routes": properties{"success": "put"}}), "fetch"
+	}
+	processors["source"] = merged(processors["source"].(properties), properties{"schedule": "50 millis", "routes": properties{"success": next}})
+	processors["put"] = properties{"type": "PutFile", "properties": properties{"directory": "out", "conflict_resolution_strategy": "replace"}}
+	return a.text(flow)
+}
+
+// A file that stayed in case of a stall would be listed at each poll.
+func TestListingWithoutRecordsHasFilesDeletedAtOnce(t *testing.T) {
+	eachServer(t, func(a *area) {
+		w := deliverytest.NewWorkspace(a.T)
+		w.Write("flow.yaml", a.takingFlow(a.list, properties{"listing_strategy": "none"}))
+		a.write("a=1")
+		// Its time is in the future, so it would stay for longer than Await waits.
+		a.date("a", time.Now().Add(longestStall-time.Second))
+		p := w.Start("run", "flow.yaml")
+		p.Await("the file to be deleted", func() bool { _, err := os.Stat(a.path("a")); return err != nil })
+		p.Kill()
+	})
+}
+
+func TestStalledUploadIsTakenAgainWhole(t *testing.T) {
+	eachServer(t, func(outer *area) {
+		for _, source := range []*component.Spec{outer.get, outer.list} {
+			a, w := newArea(outer.T, outer.account), deliverytest.NewWorkspace(outer.T)
+			w.Write("flow.yaml", a.takingFlow(source, nil))
+			upload, err := os.Create(a.path("upload"))
+			check(a, err)
+			p := w.Start("run", "flow.yaml")
+			send := func(part, want string) {
+				_, err := upload.WriteString(part)
+				check(a, err)
+				p.Await(want, func() bool { got, _ := os.ReadFile(w.Path("out/upload")); return string(got) == want })
+			}
+			send("head", "head")
+			// Once a file that came later is gone, the first has had its turn.
+			a.write(".old=1")
+			a.date(".old", time.Now().Add(-time.Hour))
+			check(a, os.Rename(a.path(".old"), a.path("old")))
+			p.Await("the old file to be deleted", func() bool { _, err := os.Stat(a.path("old")); return err != nil })
+			send(" tail", "head tail")
+			check(a, upload.Close())
+			p.Kill()
+		}
 	})
 }
 

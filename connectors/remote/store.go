@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"time"
 
+	"penstock/component"
 	"penstock/connectors/internal/filesys"
 )
 
@@ -146,7 +148,16 @@ func (f *file) transfer(out io.Writer) error {
 	return nil
 }
 
+// longestStall is how long an upload may pause and lose nothing: the file is still there when it goes on, and is taken again.
+const longestStall = time.Minute
+
+// mayStall is false for files that are said to appear whole, and for a run that would not be there to delete them later.
+func mayStall(env component.Env, quiet time.Duration) bool { return quiet > 0 && !env.Once }
+
 func (l *link) checkVersion(p filesys.Path, v filesys.Version) error {
+	if l.awaitsStalls && time.Since(time.Unix(0, v.Modified)).Abs() < longestStall {
+		return filesys.ErrBusy
+	}
 	info, err := l.statFile(p)
 	if err == nil && versionOf(info) != v {
 		return filesys.ErrChanged
