@@ -28,6 +28,7 @@ import (
 	"penstock/connectors/program"
 	"penstock/connectors/remote"
 	"penstock/connectors/tlscontext"
+	"penstock/internal/vault"
 	"penstock/processors"
 	"penstock/processors/mapcache"
 	"penstock/processors/pack"
@@ -80,6 +81,7 @@ func unusable(cause error) error { return &exitError{statusUnusable, cause} }
 
 // Main runs the command in os.Args and returns its exit status.
 func Main(extra ...*component.Spec) int {
+	vault.TakePassphrase()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal ends the process at once, which loses nothing either.

@@ -24,14 +24,13 @@ func filesIn(w *deliverytest.Workspace, dir string) (count int) {
 func TestWholeBatches(t *testing.T) {
 	t.Parallel()
 	w, flow, orders := deliverytest.NewWorkspace(t), deliverytest.Example(t, "whole-batches/flow.yaml"), read(t, "whole-batches/orders.jsonl")
-	run := func(flow string, status, written, archived int) string {
+	run := func(flow string, status, written, archived int) {
 		t.Helper()
 		_, _ = os.RemoveAll(w.Path("out")), os.RemoveAll(w.Path("done"))
 		output := w.Run(status, "run", "--once", flow)
 		if filesIn(w, "out") != written || filesIn(w, "done") != archived {
 			t.Fatalf("%d orders and %d batches:\n%s", filesIn(w, "out"), filesIn(w, "done"), output)
 		}
-		return output
 	}
 	says := func(want string, status int, args ...string) {
 		t.Helper()

@@ -5,10 +5,8 @@ import (
 	"os"
 
 	"penstock/cmd"
-	"penstock/internal/vault"
 )
 
 func main() {
-	vault.TakePassphrase()
 	os.Exit(cmd.Main())
 }

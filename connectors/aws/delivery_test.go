@@ -80,8 +80,8 @@ func TestPutSNSDelivery(t *testing.T) {
 	})
 }
 
-func filesIn(w *deliverytest.Workspace, dir string) (names []string) {
-	entries, _ := os.ReadDir(w.Path(dir))
+func written(w *deliverytest.Workspace) (names []string) {
+	entries, _ := os.ReadDir(w.Path("out"))
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".") {
 			names = append(names, entry.Name())
@@ -103,8 +103,8 @@ func TestGetSQSKilled(t *testing.T) {
 			want = append(want, fmt.Sprint(round, "-", i))
 		}
 		q.send(want[15*round:]...)
-		before, p := len(filesIn(w, "out")), w.Start("run", "flow.yaml")
-		p.Await("a message", func() bool { return len(filesIn(w, "out")) > before })
+		before, p := len(written(w)), w.Start("run", "flow.yaml")
+		p.Await("a message", func() bool { return len(written(w)) > before })
 		p.Kill()
 	}
 	p := w.Start("run", "flow.yaml")
@@ -115,7 +115,7 @@ func TestGetSQSKilled(t *testing.T) {
 	p.Stop(0)
 	w.Run(0, "run", "flow.yaml", "--once")
 	var got []string
-	for _, name := range filesIn(w, "out") {
+	for _, name := range written(w) {
 		content, err := os.ReadFile(w.Path("out/" + name))
 		must(t, err)
 		got = append(got, string(content))
@@ -145,7 +145,7 @@ func TestLargeObjectInFlatMemory(t *testing.T) {
 	})
 	p.Kill()
 	p = w.Start("run", "flow.yaml")
-	p.Await("the object to come back", func() bool { return len(filesIn(w, "out")) > 0 })
+	p.Await("the object to come back", func() bool { return len(written(w)) > 0 })
 	if peak := p.PeakMemory(); peak > size/2 {
 		t.Errorf("the process took %d MB", peak>>20)
 	}

@@ -169,7 +169,7 @@ func (d *download) describe() {
 		}
 	}
 	etag := bareETag(d.first.ETag)
-	describe(d.file, attrBucket, d.Bucket, attrURL, d.address.String(), attrETag, etag, attrVersion, sdk.ToString(d.first.VersionId),
+	describe(d.file, attrBucket, d.Bucket, attrURL, d.String(), attrETag, etag, attrVersion, sdk.ToString(d.first.VersionId),
 		"s3.sseAlgorithm", string(d.first.ServerSideEncryption), component.AttrMimeType, sdk.ToString(d.first.ContentType),
 		attrSourceBucket, d.Bucket, attrSourceKey, d.Key, attrSourceETag, etag)
 }

@@ -96,9 +96,9 @@ type listed struct {
 
 func (l *listed) url() string {
 	if l.VersionId == nil {
-		return l.address.String()
+		return l.String()
 	}
-	return l.address.String() + "?versionId=" + *l.VersionId
+	return l.String() + "?versionId=" + *l.VersionId
 }
 
 func (l *listed) version() filesys.Version {

@@ -100,7 +100,9 @@ type meddler func(w http.ResponseWriter, r *http.Request, server http.Handler)
 func meddle(t *testing.T, endpoint string, m meddler) string {
 	target, err := url.Parse(endpoint)
 	must(t, err)
-	server := &httputil.ReverseProxy{Director: func(r *http.Request) { r.URL.Scheme, r.URL.Host = target.Scheme, target.Host }}
+	server := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.RawQuery = target.Scheme, target.Host, r.In.URL.RawQuery
+	}}
 	return serve(t, func(w http.ResponseWriter, r *http.Request) { m(w, r, server) })
 }
 
