@@ -156,6 +156,9 @@ func (r *Runner) Restart() {
 	r.processor = processor
 }
 
+// Inherit takes over the state of another runner, as a processor does whose settings have changed.
+func (r *Runner) Inherit(from *Runner) { r.state = maps.Clone(from.state) }
+
 func (r *Runner) stop() {
 	if stopper, ok := r.processor.(component.Stopper); ok {
 		stopper.Stop()

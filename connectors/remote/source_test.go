@@ -5,6 +5,7 @@ package remote
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -219,6 +220,33 @@ func TestGetDeletesOnlyWhatItRead(t *testing.T) {
 		r.Run()
 		r.Expect("success", "1")
 		a.expect("kept=1")
+	})
+}
+
+func TestGetReadsAFileThatLooksLikeOneFromAnotherServer(t *testing.T) {
+	eachServer(t, func(a *area) {
+		then := time.Now().Add(-48 * time.Hour)
+		a.write("a=old")
+		a.date("a", then)
+		before := a.runner(a.get, properties{"delete_original": "false"})
+		before.Run()
+		before.Expect("success", "old")
+
+		a.write("a=new")
+		a.date("a", then)
+		other := properties{"hostname": "localhost"}
+		if a.protocol == sftpProtocol {
+			known, err := os.ReadFile(a.login["host_key_file"].(string))
+			check(a, err)
+			other["host_key_file"] = filepath.Join(a.TempDir(), "known_hosts")
+			check(a, os.WriteFile(other["host_key_file"].(string), []byte(strings.ReplaceAll(string(known), "127.0.0.1", "localhost")), 0o600))
+		}
+		r := a.runner(a.get, other)
+		r.Inherit(before)
+		r.Run()
+		r.Run()
+		r.Expect("success", "new")
+		a.expect()
 	})
 }
 

@@ -66,6 +66,10 @@ func (g *Getter) Step(ctx context.Context, s component.Session, use Lender) erro
 	l := g.Listing
 	l.Known = g.deleteLater
 	return use(func(from Source) error {
+		if !g.Keep {
+			// A file that only looks like one taken from another server must not be deleted unread.
+			l.Server = from.URL("/")
+		}
 		ahead, left := map[string]File{}, g.BatchSize
 		err := l.Step(s, from, g.BatchSize, func(relative string) (_ int64, err error) {
 			if left--; len(ahead) == 0 && g.AtOnce > 1 {
@@ -173,6 +177,7 @@ func (g *Getter) take(ctx context.Context, s component.Session, from Source, rel
 	if err != nil {
 		return 0, err
 	}
+	record.Server = from.URL("/")
 	Remember(s, full, record)
 	if g.deleteLater(full); !isNew {
 		return 0, nil

@@ -26,6 +26,8 @@ type Record struct {
 	Version
 	// Checksum is the CRC-32C of the file, if it was read.
 	Checksum uint32 `json:"checksum,omitempty"`
+	// Server is where it was read.
+	Server string `json:"server,omitempty"`
 }
 
 // RecordOf returns the zero Record, which describes no file, if there is none.
@@ -54,6 +56,8 @@ type Listing struct {
 	Env component.Env
 	// Known, if set, hears of each file that is as its record says.
 	Known func(path string)
+	// Server, if set, voids the records of any other.
+	Server string
 	// Untracked makes List give every file each time, and keep no records.
 	Untracked bool
 	// Watch, if set, holds back each file until it has stopped changing.
@@ -128,7 +132,8 @@ func (l *Listing) list(s component.Session, files Catalogue) (err error) {
 			return false
 		}
 		seen.Add(full)
-		known := record.Version == files.VersionOf(full, info)
+		elsewhere := l.Server != "" && record.Server != "" && record.Server != l.Server
+		known := record.Version == files.VersionOf(full, info) && !elsewhere
 		if known && l.Known != nil {
 			l.Known(full)
 		}
