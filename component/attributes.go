@@ -32,6 +32,19 @@ func (a *Attributes) With(layer []Attribute) *Attributes {
 	return &Attributes{below: a, layer: layer, depth: a.Depth() + 1}
 }
 
+// withOne is With in one allocation.
+func (a *Attributes) withOne(name, value string) *Attributes {
+	if a.Depth() >= maxLayers {
+		return a.With([]Attribute{{name, value}})
+	}
+	set := &struct {
+		Attributes
+		one [1]Attribute
+	}{one: [1]Attribute{{name, value}}}
+	set.Attributes = Attributes{below: a, layer: set.one[:], depth: a.Depth() + 1}
+	return &set.Attributes
+}
+
 // Without returns the set less the attributes that drop selects.
 func (a *Attributes) Without(drop func(Attribute) bool) *Attributes {
 	all := a.All()

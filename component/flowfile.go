@@ -117,7 +117,7 @@ func (f *FlowFile) Get(name string) string {
 }
 
 // Set sets one attribute.
-func (f *FlowFile) Set(name, value string) { f.SetAll([]Attribute{{name, value}}) }
+func (f *FlowFile) Set(name, value string) { f.Attributes = f.Attributes.withOne(name, value) }
 
 // SetAll sets attributes with distinct names. It keeps the slice, so one slice
 // can serve many FlowFiles but must not be changed afterwards.

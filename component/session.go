@@ -181,4 +181,7 @@ func (o outage) Unwrap() error { return o.error }
 func Outage(err error) error { return outage{err} }
 
 // IsOutage reports whether err was marked by Outage.
-func IsOutage(err error) bool { return errors.As(err, new(outage)) }
+func IsOutage(err error) bool {
+	_, is := errors.AsType[outage](err)
+	return is
+}

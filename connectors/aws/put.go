@@ -226,11 +226,11 @@ func (p *putS3) tags(u *upload) *string {
 
 func (p *putS3) finish(s component.Session, u *upload) {
 	if u.ignored {
-		filesys.PassOver(s, p.env.Log, u.file, u.address.String())
+		filesys.PassOver(s, p.env.Log, u.file, u.String())
 		return
 	}
 	if u.err == nil {
-		describe(u.file, attrBucket, u.Bucket, attrKey, u.Key, attrURL, u.address.String(), attrETag, bareETag(u.etag), attrVersion, sdk.ToString(u.version),
+		describe(u.file, attrBucket, u.Bucket, attrKey, u.Key, attrURL, u.String(), attrETag, bareETag(u.etag), attrVersion, sdk.ToString(u.version),
 			"s3.contenttype", sdk.ToString(u.request.ContentType), "s3.storeClass", p.config.Text("storage_class"))
 	}
 	u.route(s, component.EventSend)

@@ -143,7 +143,7 @@ func (s *store) head(ctx context.Context, a address) (*s3.HeadObjectOutput, erro
 // route sends the FlowFile to failure, or with an event to success.
 func (o *object) route(s component.Session, kind component.EventKind) {
 	if o.err == nil {
-		o.file.Event = component.Event{Kind: kind, Detail: o.address.String()}
+		o.file.Event = component.Event{Kind: kind, Detail: o.String()}
 		s.Transfer(o.file, component.Success)
 		return
 	}

@@ -28,6 +28,7 @@ type cutter struct {
 	limits     *client.Producer
 
 	message    client.Message
+	emit       func(*client.Message) error
 	key, value []byte
 	small      bytes.Reader
 }
@@ -48,34 +49,35 @@ func (c *cutter) configure(config *component.Config, producer *client.Producer) 
 
 // cut gives each message to emit, with the key, headers and timestamp of common. It is valid during that call.
 func (c *cutter) cut(ctx context.Context, s component.Session, f *component.FlowFile, common client.Message, emit func(*client.Message) error) (err error) {
-	c.message = common
-	send := func(value []byte) error {
-		c.message.Value = value
-		if err := c.limits.Check(&c.message); err != nil {
-			return err
-		}
-		return emit(&c.message)
-	}
+	c.message, c.emit = common, emit
 	switch size := f.Content.Size; {
 	case (size == 0 || f.Get(records.AttrCount) == "0") && f.Get(attrTombstone) == "true":
-		return send(nil)
+		return c.send(nil)
 	case c.strategy == asRecords:
-		return c.cutRecords(ctx, s, f, send)
+		return c.cutRecords(ctx, s, f)
 	case c.strategy == demarcated:
-		return c.cutPieces(s, f, send)
+		return c.cutPieces(s, f)
 	case size > int64(c.limits.MaxSize):
 		return c.limits.TooLarge(size)
 	case size == 0:
-		return send([]byte{})
+		return c.send([]byte{})
 	}
 	value, err := s.Bytes(f.Content)
 	if err != nil {
 		return err
 	}
-	return send(value)
+	return c.send(value)
 }
 
-func (c *cutter) cutPieces(s component.Session, f *component.FlowFile, send func([]byte) error) error {
+func (c *cutter) send(value []byte) error {
+	c.message.Value = value
+	if err := c.limits.Check(&c.message); err != nil {
+		return err
+	}
+	return c.emit(&c.message)
+}
+
+func (c *cutter) cutPieces(s component.Session, f *component.FlowFile) error {
 	var content io.Reader = &c.small
 	if f.Content.Size <= recordio.SmallContent {
 		data, err := s.Bytes(f.Content)
@@ -104,7 +106,7 @@ func (c *cutter) cutPieces(s component.Session, f *component.FlowFile, send func
 	number := 1
 	for ; pieces.Scan() && pieces.Err() == nil; number++ {
 		if len(pieces.Bytes()) > 0 {
-			if err := send(pieces.Bytes()); err != nil {
+			if err := c.send(pieces.Bytes()); err != nil {
 				return fmt.Errorf("piece %d: %w", number, err)
 			}
 		}
@@ -115,7 +117,7 @@ func (c *cutter) cutPieces(s component.Session, f *component.FlowFile, send func
 	return pieces.Err()
 }
 
-func (c *cutter) cutRecords(ctx context.Context, s component.Session, f *component.FlowFile, send func([]byte) error) error {
+func (c *cutter) cutRecords(ctx context.Context, s component.Session, f *component.FlowFile) error {
 	all, err := c.in.Open(ctx, s, f)
 	if err != nil || all.Count == 0 {
 		return err
@@ -139,7 +141,7 @@ func (c *cutter) cutRecords(ctx context.Context, s component.Session, f *compone
 		for row := range batch.Rows {
 			c.message.Key = keyOf(row)
 			if c.value, err = encode(c.value[:0], row); err == nil {
-				err = send(c.value)
+				err = c.send(c.value)
 			}
 			if err != nil {
 				return fmt.Errorf("record %d: %w", rows.First+row+1, err)

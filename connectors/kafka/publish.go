@@ -76,6 +76,13 @@ type publisher struct {
 	// that their messages, which are sent or in the outbox, are not added again.
 	jobs        []job
 	interrupted map[jobKey]*job
+	// holding spares packWhole a closure for each FlowFile.
+	holding struct {
+		job  *job
+		to   *envelope
+		size int
+		add  func(*client.Message) error
+	}
 }
 
 // job is the sending of one FlowFile.
@@ -236,14 +243,17 @@ func (p *publisher) pack(ctx context.Context, s component.Session, f *component.
 }
 
 func (p *publisher) packWhole(ctx context.Context, s component.Session, f *component.FlowFile, j *job, to *envelope) error {
-	size := 0
-	err := p.cut(ctx, s, f, to.Message, func(m *client.Message) error {
-		if size += client.Cost(m); size > heldBack {
-			return errTooMuch
+	h := &p.holding
+	if h.job, h.to, h.size = j, to, 0; h.add == nil {
+		h.add = func(m *client.Message) error {
+			if h.size += client.Cost(m); h.size > heldBack {
+				return errTooMuch
+			}
+			p.producer.Add(&h.job.Parcel, h.to.topic, p.partitionFor(h.to, m.Key), m)
+			return nil
 		}
-		p.producer.Add(&j.Parcel, to.topic, p.partitionFor(to, m.Key), m)
-		return nil
-	})
+	}
+	err := p.cut(ctx, s, f, to.Message, h.add)
 	if err != nil {
 		p.producer.Withdraw(&j.Parcel)
 	}

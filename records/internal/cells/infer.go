@@ -31,7 +31,7 @@ type inferred struct {
 // infer finds the schema of the rows from firstRow on.
 func (b *Block) infer(firstRow int, empty bool) *records.Schema {
 	open := b.json || empty && len(b.Names) == 0
-	columns := b.columns[:0]
+	columns, inOrder := b.columns[:0], true
 	for column, name := range b.Names {
 		c := inferred{Field: records.Field{Name: name}}
 		cells := b.Cells[min(firstRow*b.Stride+column, len(b.Cells)):]
@@ -51,9 +51,12 @@ func (b *Block) infer(firstRow int, empty bool) *records.Schema {
 		if column < len(b.treated) {
 			c.Type = b.treated[column].apply(c.Type)
 		}
+		inOrder = inOrder && (len(columns) == 0 || columns[len(columns)-1].first <= c.first)
 		columns = append(columns, c)
 	}
-	slices.SortStableFunc(columns, func(x, y inferred) int { return cmp.Compare(x.first, y.first) })
+	if !inOrder {
+		slices.SortStableFunc(columns, func(x, y inferred) int { return cmp.Compare(x.first, y.first) })
+	}
 	b.columns = columns
 
 	b.scratch.Fields, b.scratch.Open = b.scratch.Fields[:0], open
