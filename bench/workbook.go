@@ -3,7 +3,7 @@ package main
 import (
 	"archive/zip"
 	"bufio"
-	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/xml"
 	"errors"
@@ -22,19 +22,24 @@ const (
 )
 
 // writeWorkbook saves the CSV that a command prints as one sheet, with its strings inline.
-func writeWorkbook(source *exec.Cmd, path string) error {
-	text, err := source.Output()
+// It streams, since the peak memory of a child counts from that of its parent.
+func writeWorkbook(source *exec.Cmd, path string) (err error) {
+	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	var file bytes.Buffer
-	archive := zip.NewWriter(&file)
-	// Writing to memory cannot fail.
+	defer func() { err = errors.Join(err, file.Close()) }()
+	text, err := source.StdoutPipe()
+	if err = cmp.Or(err, source.Start()); err != nil {
+		return err
+	}
+	archive := zip.NewWriter(file)
+	// The archive buffers these few bytes, and keeps an error for Close.
 	part := func(name string) io.Writer { w, _ := archive.Create(name); return w }
 	fmt.Fprintf(part("_rels/.rels"), relations, "officeDocument", "xl/workbook.xml")
 	fmt.Fprintf(part("xl/_rels/workbook.xml.rels"), relations, "worksheet", "sheet.xml")
 	fmt.Fprintf(part("xl/workbook.xml"), `<workbook %s xmlns:r="%s"><sheets><sheet name="a" sheetId="1" r:id="r1"/></sheets></workbook>`, spreadsheetSpace, relationSpace)
-	sheet, rows := bufio.NewWriter(part("xl/sheet.xml")), csv.NewReader(bytes.NewReader(text))
+	sheet, rows := bufio.NewWriter(part("xl/sheet.xml")), csv.NewReader(text)
 	fmt.Fprintf(sheet, "<worksheet %s><sheetData>", spreadsheetSpace)
 	row, err := rows.Read()
 	for ; err == nil; row, err = rows.Read() {
@@ -53,5 +58,5 @@ func writeWorkbook(source *exec.Cmd, path string) error {
 	if fmt.Fprint(sheet, "</sheetData></worksheet>"); !errors.Is(err, io.EOF) {
 		return err
 	}
-	return errors.Join(sheet.Flush(), archive.Close(), os.WriteFile(path, file.Bytes(), 0o600))
+	return errors.Join(sheet.Flush(), archive.Close(), source.Wait())
 }
