@@ -27,16 +27,6 @@ func StartMariaDB(options Options) (*MariaDB, error) {
 	return m, m.open(options, m.launch)
 }
 
-// DSN leads go-sql-driver/mysql to Database at Addr, with the user and password.
-func (m *MariaDB) DSN() string { return mariaDBDSN(m.Addr) }
-
-// DirectDSN is like DSN, but never leads through the Proxy.
-func (m *MariaDB) DirectDSN() string { return mariaDBDSN(m.DirectAddr) }
-
-func mariaDBDSN(addr string) string {
-	return fmt.Sprintf("%s:%s@tcp(%s)/%s", User, Password, addr, Database)
-}
-
 // Client returns a mariadb command that is logged in to Database.
 func (m *MariaDB) Client(args ...string) *exec.Cmd {
 	return m.command("bin/mariadb", append([]string{
