@@ -3,6 +3,7 @@ package repo
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -71,6 +72,8 @@ func (r *Repo) loadSegmentCounters() error {
 // afterwards, so a power cut could keep a marker without its manifest, or neither marker.
 type orderedFS struct{ vfs.FS }
 
+func isLog(name string) bool { return strings.HasSuffix(name, ".log") }
+
 func (o orderedFS) order(name string) error {
 	if !strings.HasPrefix(o.PathBase(name), "marker.") {
 		return nil
@@ -85,7 +88,18 @@ func (o orderedFS) Create(name string, c vfs.DiskWriteCategory) (vfs.File, error
 	return o.FS.Create(name, c)
 }
 
+// Remove leaves the last log, since a directory without one counts as damaged. While it opens,
+// Pebble may remove those that it has replayed before it starts the next. The next start removes this one.
 func (o orderedFS) Remove(name string) error {
+	if dir := o.PathDir(name); isLog(name) {
+		names, err := o.List(dir)
+		if err != nil || !slices.ContainsFunc(names, func(other string) bool { return isLog(other) && other != o.PathBase(name) }) {
+			return err
+		}
+		if err := syncPath(o.OpenDir(dir)); err != nil {
+			return err
+		}
+	}
 	if err := o.order(name); err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func (r *Repo) checkMeta() error {
 	}
 	names := slices.Sorted(slices.Values(slices.Concat(lists[:]...)))
 	var problems []error
-	if len(r.journal.segments) > 0 && !slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ".log") }) {
+	if len(r.journal.segments) > 0 && !slices.ContainsFunc(names, isLog) {
 		// Pebble always leaves one, and would open without what it held.
 		problems = append(problems, needsRepair(fmt.Errorf("%s has lost its .log files, and there are no copies of them", r.path(metaDir))))
 	}

@@ -48,7 +48,7 @@ func (r *Repo) copyPath(name string) string {
 
 // isCopied leaves out the lock, Pebble's note of its options, and temporary files.
 func isCopied(name string) bool {
-	return !strings.HasSuffix(name, tempSuffix) && (strings.HasSuffix(name, ".log") || strings.HasSuffix(name, ".sst") ||
+	return !strings.HasSuffix(name, tempSuffix) && (isLog(name) || strings.HasSuffix(name, ".sst") ||
 		strings.HasPrefix(name, "MANIFEST-") || strings.HasPrefix(name, "marker."))
 }
 
@@ -117,7 +117,7 @@ func (c copyingFS) start(replaced, name string, open func() (vfs.File, error)) (
 	}
 	if second, err := c.r.fs.Create(c.r.copyPath(name), category); err == nil {
 		// Pebble syncs the directory before it writes to a log, but only after it has synced any other file.
-		file = &copiedFile{File: file, r: c.r, copy: second, listed: strings.HasSuffix(name, ".log")}
+		file = &copiedFile{File: file, r: c.r, copy: second, listed: isLog(name)}
 	}
 	return file, nil
 }

@@ -311,3 +311,34 @@ func TestCopiesOfLargeTablesGiveWayOnAFullDisk(t *testing.T) {
 	expectHealthy(t, memory.CrashClone(vfs.CrashCloneCfg{}), queued)
 	check(t, r.Close())
 }
+
+// Pebble removes the logs that it has replayed on another goroutine, which here comes first.
+func TestAKillBeforePebbleStartsItsLogIsNoDamage(t *testing.T) {
+	memory := vfs.NewCrashableMem()
+	r := open(t, memory, "data")
+	produce(t, r, queueA, "kept")
+	check(t, r.Close())
+
+	var killed *vfs.MemFS
+	r = open(t, errorfs.Wrap(memory, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpCreate && isLog(op.Path) && killed == nil {
+			names, _ := memory.List("data/meta")
+			for _, name := range names {
+				if isLog(name) {
+					check(t, orderedFS{memory}.Remove("data/meta/"+name))
+					_ = memory.Remove(r.copyPath(name))
+				}
+			}
+			check(t, syncPath(memory.OpenDir("data/meta")))
+			killed = memory.CrashClone(vfs.CrashCloneCfg{})
+		}
+		return nil
+	})), "data")
+	check(t, r.Close())
+
+	r = open(t, killed, "data")
+	if found := contents(t, r, queueA); !slices.Equal(found, []string{"kept"}) {
+		t.Fatalf("found %q", found)
+	}
+	check(t, r.Close())
+}
