@@ -7,10 +7,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -207,7 +209,16 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if refused.status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "1")
 	}
+	if r.Close && r.ContentLength != 0 {
+		linger(w)
+	}
 	http.Error(w, refused.reason, refused.status)
+}
+
+// linger has net/http wait before it closes the connection, as it does after a body that is over its limit.
+// Closing at once on a client that is still sending resets the connection, which can take the answer with it.
+func linger(w http.ResponseWriter) {
+	_, _ = http.MaxBytesReader(w, io.NopCloser(strings.NewReader("x")), 0).Read(make([]byte, 1))
 }
 
 func (s *server) admit(r *http.Request) error {
