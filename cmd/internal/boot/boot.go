@@ -13,7 +13,7 @@ var ballast []byte //nolint:unused // it only has to stay alive
 
 func init() {
 	ballast = make([]byte, 24<<20)
-	if expectsSQL(os.Args) {
+	if expectsSQL(os.Args) && !hasSettings(os.Environ()) {
 		go headstart.First() //nolint:errcheck // whoever needs the database gets the error
 	}
 }
@@ -26,11 +26,22 @@ func expectsSQL(args []string) bool {
 	switch args[1] {
 	case "query":
 		return true
-	case "run", "serve", "check", "test":
+	case "run", "check", "test":
 		for _, arg := range args[2:] {
 			if mentions(arg, "QueryRecord") {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// hasSettings finds the secrets that Penstock takes out of its environment, which DuckDB must not be reading meanwhile.
+func hasSettings(environment []string) bool {
+	const prefix = "PENSTOCK_"
+	for _, entry := range environment {
+		if len(entry) > len(prefix) && entry[:len(prefix)] == prefix {
+			return true
 		}
 	}
 	return false
