@@ -88,7 +88,9 @@ var edits = []struct {
 		return c.change("processors", pick(c.Rand, c.Processors...), object{"config": object{"penaltyDuration": c.seconds()}})
 	}},
 	{"processor stopped and started", func(c *canvas) error {
-		err := c.change("processors", pick(c.Rand, c.Processors...), object{"state": "STOPPED"})
+		// The spare stays disabled, as one that runs cannot be deleted.
+		working := slices.DeleteFunc(c.Processors, func(e entity) bool { return e.Component.Name == "spare" })
+		err := c.change("processors", pick(c.Rand, working...), object{"state": "STOPPED"})
 		time.Sleep(between(c.Rand, 0, 3*time.Second))
 		return errors.Join(err, c.startAll())
 	}},
