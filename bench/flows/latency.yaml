@@ -1,4 +1,4 @@
-# Five processors, with a sync before the reply, one before the delivery, and that of the file itself.
+# Five processors, with a sync before the reply, and those of the delivery.
 services:
   json: {type: JsonTreeReader}
   csv: {type: CSVRecordSetWriter}
