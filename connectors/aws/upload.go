@@ -94,7 +94,7 @@ func (p *putS3) settleConflict(u *upload, existing *s3.HeadObjectOutput) error {
 	case p.conflict == filesys.Ignore:
 		u.ignored = true
 	default:
-		return filesys.NameTaken(u.address.String())
+		return filesys.NameTaken(u.String())
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ type note struct {
 	ID *string
 }
 
-func (n *note) key() string { return n.address.String() }
+func (n *note) key() string { return n.String() }
 
 func (p *putS3) write(s component.Session, n *note) error {
 	p.sessionMu.Lock()
@@ -228,7 +228,7 @@ func (p *putS3) abort(ctx context.Context, n *note) (err error) {
 		_, err = p.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &n.Bucket, Key: &n.Key, UploadId: id})
 	}
 	// The flow may have been pointed at another bucket since.
-	if err = p.explain("aborting the upload of "+n.address.String(), false, err); refusalIn(err).status == http.StatusNotFound {
+	if err = p.explain("aborting the upload of "+n.String(), false, err); refusalIn(err).status == http.StatusNotFound {
 		return nil
 	}
 	return err
