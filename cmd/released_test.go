@@ -27,6 +27,10 @@ func TestDataDirectoriesOfAllReleasesOpen(t *testing.T) {
 			if output, err := exec.Command("tar", "-xmzf", fmt.Sprintf("testdata/released/format-%d.tar.gz", format), "-C", w.path).CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s", err, output)
 			}
+			w.expectOutput("^No damage", "repair", "--dry-run")
+			if text := w.text("penstock-data/FORMAT"); !strings.HasSuffix(text, fmt.Sprintln(" format", format)) {
+				t.Errorf("a dry run left %q", text)
+			}
 			w.expectReleasedQueues()
 			w.expectReleasedUsers()
 			if format > 1 { // a map cache knows this name

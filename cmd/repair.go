@@ -44,7 +44,7 @@ The exit status is 1 if it found damage.`,
 		},
 	}
 	addDataFlag(command, &data)
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "only report; metadata is still restored from its copy, as at any start")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "only report, and change nothing")
 	return command
 }
 

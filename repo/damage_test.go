@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -233,6 +234,50 @@ func TestDamageToAnyFileIsMendedOrAccountedFor(t *testing.T) {
 						t.Fatalf("reported %v", r.reported)
 					}
 				})
+			}
+		}
+	}
+}
+
+func filesWithContents(t *testing.T, fs vfs.FS) map[string]string {
+	files := map[string]string{}
+	for _, path := range filesBelow(fs, "data") {
+		var content strings.Builder
+		check(t, (&Repo{fs: fs}).copyRange(&content, path, 0, math.MaxInt64))
+		files[path] = content.String()
+	}
+	return files
+}
+
+func TestADryRunFindsWhatARepairDoesAndChangesNothing(t *testing.T) {
+	all := images(t)
+	// After a power cut, the segments' ends are only in the redo log.
+	cut := vfs.NewCrashableMem()
+	r := open(t, cut, "data")
+	for i := range 12 {
+		produce(t, r, queueA, fmt.Sprint("logged ", i))
+		check(t, r.Sync())
+	}
+	all["cut"] = image{fs: cut.CrashClone(vfs.CrashCloneCfg{})}
+	check(t, r.Close())
+	for state, m := range all {
+		for i, path := range filesBelow(m.fs, "data") {
+			if name := m.fs.PathBase(path); name == formatFile || name == lockFile {
+				continue
+			}
+			fs, random := m.clone(), rand.New(rand.NewPCG(*seed, uint64(i)))
+			harm(t, fs, path, harms[random.IntN(len(harms))], 0, random)
+			before := filesWithContents(t, fs)
+			before["data/"+lockFile] = ""
+			dry, err := Repair(t.Context(), "data", Options{FS: fs}, true)
+			if !maps.Equal(before, filesWithContents(t, fs)) {
+				t.Fatalf("%s, %s: a dry run changed the directory", state, path)
+			} else if errors.Is(err, errNeedsRepair) {
+				continue
+			}
+			repaired, failed := Repair(t.Context(), "data", Options{FS: fs}, false)
+			if check(t, errors.Join(err, failed)); !slices.EqualFunc(dry.Damage, repaired.Damage, func(a, b Damage) bool { return a.File == b.File }) {
+				t.Errorf("%s, %s: a dry run found %v, and a repair %v", state, path, dry.Damage, repaired.Damage)
 			}
 		}
 	}

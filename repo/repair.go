@@ -1,12 +1,14 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"time"
 
@@ -40,8 +42,14 @@ type repair struct {
 }
 
 // Repair verifies all that a data directory holds. Unless dryRun is set, it leaves the directory
-// without damage, and what it could not recover in a directory beside the rest. Open's own mending is done either way.
+// without damage, and what it could not recover in a directory beside the rest. A dry run changes nothing.
 func Repair(ctx context.Context, dir string, options Options, dryRun bool) (_ Repaired, err error) {
+	if dryRun {
+		dir = path.Clean(dir)
+		if options.FS, err = newOverlay(cmp.Or(options.FS, vfs.Default), dir); err != nil {
+			return Repaired{}, err
+		}
+	}
 	p := &repair{r: newRepo(dir, options), ctx: ctx, dryRun: dryRun}
 	if _, err := p.r.checkFormat(); errors.Is(err, errNeedsRepair) && !dryRun {
 		if err := p.r.writeFormat(); err != nil {
@@ -50,7 +58,13 @@ func Repair(ctx context.Context, dir string, options Options, dryRun bool) (_ Re
 		p.note(p.r.path(formatFile), "damaged or missing; written anew")
 	}
 	err = p.r.open(ctx)
-	if p.Damage = append(p.Damage, p.r.reported...); errors.Is(err, errNeedsRepair) && !dryRun {
+	for _, d := range p.r.reported {
+		if dryRun && d.What == restored {
+			d.What = "damaged or missing; a repair or the next start restores it from its copy"
+		}
+		p.Damage = append(p.Damage, d)
+	}
+	if errors.Is(err, errNeedsRepair) && !dryRun {
 		if err = p.salvage(err); err == nil {
 			p.r = newRepo(dir, options)
 			err = p.r.open(ctx)

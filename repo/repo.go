@@ -179,6 +179,7 @@ func (r *Repo) load() (err error) {
 func (r *Repo) loadMeta() (err error) {
 	options := r.pebbleOptions(patientFS{orderedFS{r.fs}, r})
 	options.FS = copyingFS{options.FS, r}
+	_, options.DisableAutomaticCompactions = r.fs.(*overlayFS) // their results would fill memory
 	options.ErrorIfNotExists = len(r.journal.segments) > 0
 	if r.db, err = pebble.Open(r.path(metaDir), options); err != nil {
 		return err
