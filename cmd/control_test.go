@@ -34,6 +34,8 @@ processors:
 			}
 			expect("waiting for wait", "queue", "list")
 			expect("no queue named", "queue", "show", "nothing")
+			expect(`"feed" is a source or is not in the running flow`, "queue", "retry", "read/success/wait", "--to", "feed")
+			expect(`"writ" is a source or is not in the running flow`, "queue", "retry", "read/success/wait", "--to", "writ")
 			expect("1 FlowFile will be tried again.", "queue", "retry", "read/success/wait", "--to", "write")
 			w.await("the retry is delivered", func() bool { return slices.Contains(w.names("out"), "a.txt") })
 			expect("RECEIVE", "lineage", "a.txt")

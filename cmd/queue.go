@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"penstock/component"
 	"penstock/internal/control"
 	"penstock/internal/lang/units"
+	"penstock/internal/queues"
 	"penstock/repo"
 )
 
@@ -175,12 +177,40 @@ func copyContent(out io.Writer, store *repo.Repo, f *component.FlowFile) error {
 }
 
 func (c *queueRequest) retry(ctx context.Context, out io.Writer, chosen *selection) error {
-	moved, err := chosen.hands().Retry(ctx, chosen.queues, chosen.only(), c.To)
-	if err == nil || moved.Count > 0 {
+	var able []*repo.Queue
+	var stuck error
+	for _, q := range chosen.queues {
+		if why := c.whyNoRetry(ctx, chosen, q); why != "" {
+			stuck = errors.Join(stuck, fmt.Errorf("%s is left as it is, since %s; name a processor that takes input: penstock queue retry '%[1]s' --to PROCESSOR", q.ID, why))
+		} else {
+			able = append(able, q)
+		}
+	}
+	moved, err := chosen.hands().Retry(ctx, able, chosen.only(), c.To)
+	if err = errors.Join(err, stuck); err == nil || moved.Count > 0 {
 		when := map[bool]string{true: " by the next run"}[chosen.Engine == nil]
 		fmt.Fprintf(out, "%s will be tried again%s.\n", plural(moved.Count, "FlowFile"), when)
 	}
 	return err
+}
+
+// whyNoRetry says why nothing would take a queue's FlowFiles. With no flow running, only their events tell of a source.
+func (c *queueRequest) whyNoRetry(ctx context.Context, chosen *selection, q *repo.Queue) (why string) {
+	switch to := cmp.Or(c.To, queues.Retrier(q.ID)); {
+	case to == repo.Salvaged:
+		return "it is not known where its FlowFiles were going"
+	case chosen.Engine != nil && !chosen.Engine.TakesInput(to):
+		return fmt.Sprintf("%q is a source or is not in the running flow", to)
+	case chosen.Engine == nil && c.To == "" && q.ID.Parked():
+		// The retry itself reports a queue that cannot be read.
+		_ = q.Visit(ctx, func(first *repo.Queued) error {
+			if e := first.File.Event; e.Related == (component.ID{}) && (e.Kind == component.EventReceive || e.Kind == component.EventCreate) {
+				why = fmt.Sprintf("%q is the source of its FlowFiles", to)
+			}
+			return repo.ErrStop
+		})
+	}
+	return why
 }
 
 func (c *queueRequest) drop(ctx context.Context, out io.Writer, chosen *selection) error {

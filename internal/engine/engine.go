@@ -231,6 +231,14 @@ func (e *Engine) progress() (p progress) {
 	return p
 }
 
+// TakesInput reports whether the flow has a node with this id that reads its retry queue.
+func (e *Engine) TakesInput(id string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	st := e.byID[id]
+	return st != nil && !st.removed && slices.ContainsFunc(st.wiring.Load().inputs, func(c *connection) bool { return c.queue == st.retries })
+}
+
 // Orphans lists the queues that hold FlowFiles and are no part of the flow. They are kept.
 func (e *Engine) Orphans() []*repo.Queue {
 	return slices.DeleteFunc(e.repo.Queues(), func(q *repo.Queue) bool {
