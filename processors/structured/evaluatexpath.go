@@ -2,13 +2,12 @@ package structured
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
-	"github.com/antchfx/xpath"
-
 	"penstock/component"
+	"penstock/internal/lang/xpath"
 	"penstock/processors/internal/content"
 )
 
@@ -20,12 +19,13 @@ var EvaluateXPath = &component.Spec{
 	Tags:       []string{"xml", "extract", "xpath"},
 	Concurrent: true,
 	Notes: []string{
-		"Paths are XPath 1.0, with `ends-with`, `lower-case`, `matches`, `replace` and `string-join`. A name is written with the prefix that it has in the document.",
+		"Paths are XPath 1.0, without variables, `id` and the namespace axis, and with `ends-with`, `lower-case`, `string-join`, and `matches` and `replace` on Java's patterns. " +
+			"A name is written with the prefix that it has in the document, or as `*:name` for any. White space between elements is a text node.",
 		"As a node set, an element is copied as it was written and gains the namespaces that it inherits; any other node gives its text.", xmlNote,
-		"The paths may take a minute on one document. A union, or a position as in `//item[1]`, takes time by the square of the number of siblings, which shows past about 20,000.",
+		"The paths may take a minute on one document.",
 	},
 	Properties: []component.Property{
-		{Key: "paths", Kind: component.Text, Map: true, Required: true, Check: compiles(compileXPath), Help: "Names and their paths."},
+		{Key: "paths", Kind: component.Text, Map: true, Required: true, Check: compiles(xpath.Compile), Help: "Names and their paths."},
 		pathDestination,
 		{
 			Key: "return_type", Kind: component.Choice, Default: "auto_detect", Choices: []string{"auto_detect", "nodeset", "string"},
@@ -40,7 +40,7 @@ var EvaluateXPath = &component.Spec{
 	},
 	NewProcessor: func(config *component.Config) (_ component.Processor, err error) {
 		p := &evaluateXPath{documents: documents{limit: config.Size(sizeProperty.Key)}}
-		p.paths, err = configuredPaths(config, compileXPath)
+		p.paths, err = configuredPaths(config, xpath.Compile)
 		p.nodes = config.Text("return_type") == "nodeset" || config.Text("return_type") == "auto_detect" && p.toContent
 		return p, err
 	},
@@ -48,53 +48,46 @@ var EvaluateXPath = &component.Spec{
 
 type evaluateXPath struct {
 	documents
-	paths[*xmlPath]
-	nodes bool
-	tree  xmlTree
+	paths[*xpath.Path]
+	nodes    bool
+	document xpath.Document
 }
 
 func (p *evaluateXPath) Process(ctx context.Context, s component.Session) error {
 	return content.Each(ctx, s, func(f *component.FlowFile) (string, error) {
 		data, err := p.load(s, f)
+		if err == nil {
+			err = p.document.Parse(data, p.nodes)
+		}
 		if err != nil {
 			return "", err
 		}
-		if err := p.tree.parse(data, p.nodes); err != nil {
-			return "", err
-		}
 		started := time.Now()
-		p.tree.checkTime = func() {
-			if ctx.Err() != nil || time.Since(started) > time.Minute {
-				panic("the paths took more than a minute; use SplitXml first")
+		check := func() error {
+			if time.Since(started) > time.Minute {
+				return errors.New("the paths took more than a minute; use SplitXml first")
 			}
+			return ctx.Err()
 		}
-		return p.apply(s, f, func(path *xmlPath) ([]byte, outcome, error) { return p.evaluate(&p.tree, path) })
+		return p.apply(s, f, func(path *xpath.Path) ([]byte, outcome, error) { return p.evaluate(path, check) })
 	})
 }
 
-func (p *evaluateXPath) evaluate(tree *xmlTree, path *xmlPath) (result []byte, _ outcome, err error) {
-	// The library panics at an argument of the wrong type, and the tree when time is up.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: %v", path, cause)
-		}
-	}()
-	switch v := path.compiled.Evaluate(&navigator{tree: tree}).(type) {
-	case float64:
-		return strconv.AppendFloat(nil, v, 'f', -1, 64), found, nil
-	case *xpath.NodeIterator:
-		if !v.MoveNext() {
-			return nil, map[bool]outcome{true: missed}[p.nodes], nil
-		}
-		first := v.Current().Copy().(*navigator)
-		if p.nodes && v.MoveNext() {
-			return nil, found, fmt.Errorf("%s chooses more than one node; choose one, as in (%[1]s)[1], or use SplitXml", path)
-		}
-		if p.nodes && first.NodeType() <= xpath.ElementNode {
-			return tree.standalone(first.at), found, nil
-		}
-		return []byte(first.Value()), found, nil
-	default:
-		return fmt.Append(nil, v), found, nil
+func (p *evaluateXPath) evaluate(path *xpath.Path, check func() error) ([]byte, outcome, error) {
+	if !p.nodes || !path.ChoosesNodes() {
+		text, err := p.document.String(path, check)
+		p.buffer = append(p.scratch(), text...)
+		return p.buffer, found, err
 	}
+	switch nodes, err := p.document.Nodes(path, check); {
+	case err != nil || len(nodes) == 0:
+		return nil, missed, err
+	case len(nodes) > 1:
+		return nil, found, fmt.Errorf("%s chooses more than one node; choose one, as in (%[1]s)[1], or use SplitXml", path)
+	case p.document.IsElement(nodes[0]):
+		p.buffer = p.document.AppendStandalone(p.scratch(), nodes[0])
+	default:
+		p.buffer = append(p.scratch(), p.document.Text(nodes[0])...)
+	}
+	return p.buffer, found, nil
 }

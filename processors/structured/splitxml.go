@@ -35,7 +35,7 @@ type splitXML struct {
 	depth   int
 	scanner xmltext.Scanner
 	// scopes has that of the document, and of each open element down to the depth.
-	scopes []*scope
+	scopes []*xmltext.Scope
 	buffer []byte
 }
 
@@ -60,7 +60,7 @@ func (p *splitXML) Process(ctx context.Context, s component.Session) error {
 // copyElement writes the element that has just started as a document.
 func (p *splitXML) copyElement(out io.Writer) error {
 	x := &p.scanner
-	p.buffer = appendStandalone(p.buffer[:0], x.Raw(), p.scopes[p.depth+1], p.scopes[p.depth])
+	p.buffer = xmltext.AppendStandalone(p.buffer[:0], x.Raw(), p.scopes[p.depth+1], p.scopes[p.depth])
 	for x.Depth() > p.depth {
 		if _, err := x.Next(); err != nil {
 			return err
@@ -89,7 +89,7 @@ func (p *splitXML) each(s component.Session, f *component.FlowFile, visit func()
 		if kind, err = x.Next(); kind != xmltext.Start || x.Depth() > p.depth+1 {
 			continue
 		}
-		if p.scopes = append(p.scopes[:x.Depth()], p.scopes[x.Depth()-1].enter(x)); x.Depth() > p.depth {
+		if p.scopes = append(p.scopes[:x.Depth()], p.scopes[x.Depth()-1].Enter(x)); x.Depth() > p.depth {
 			err = visit()
 		}
 	}

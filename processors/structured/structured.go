@@ -20,6 +20,8 @@ var Specs = []*component.Spec{EvaluateJSONPath, SplitJSON, FlattenJSON, Attribut
 const (
 	jsonType = "application/json"
 	jsonNote = "Key order and the spelling of numbers and strings are kept. Values may nest 100 levels deep."
+	xmlNote  = "The character set is that of the byte order mark or the declaration, and results are UTF-8. A DOCTYPE is passed over: " +
+		"nothing is fetched, and an entity that it defines is an error. Elements may nest 1,000 levels deep."
 	// maxAttribute keeps a document from becoming an attribute, which every later step would carry in memory.
 	maxAttribute = 16 << 20
 )

@@ -11,6 +11,8 @@ import (
 	"penstock/component"
 	"penstock/component/componenttest"
 	"penstock/internal/lang/jsontree"
+	"penstock/internal/lang/xmltext"
+	"penstock/internal/lang/xpath"
 )
 
 type (
@@ -155,8 +157,8 @@ func TestSplitXML(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(fmt.Sprintf(catalogue, "UTF-16"))
 	for _, saved := range []string{fmt.Sprintf(catalogue, "utf-8"), strings.Replace(fmt.Sprintf(catalogue, "ISO-8859-1"), "ø", "\xf8", 1), wide} {
 		pieces := run(t, SplitXML, nil, saved).Expect("split",
-			xmlProlog+`<i xmlns="urn:c" xmlns:p="urn:p" n="1"><p:t>Søren &amp; <![CDATA[<b>]]></p:t></i>`,
-			xmlProlog+`<i xmlns="urn:c" n="2" xmlns:p="urn:other"/>`)
+			xmltext.Prolog+`<i xmlns="urn:c" xmlns:p="urn:p" n="1"><p:t>Søren &amp; <![CDATA[<b>]]></p:t></i>`,
+			xmltext.Prolog+`<i xmlns="urn:c" n="2" xmlns:p="urn:other"/>`)
 		expectAttributes(t, pieces[1], entries{"fragment.index": "1", "fragment.count": "2"})
 	}
 	for document, cause := range (entries{
@@ -176,9 +178,10 @@ func TestEvaluateXPath(t *testing.T) {
 	r := run(t, EvaluateXPath, properties{"destination": "attribute", "paths": paths}, document)
 	expectAttributes(t, r.Expect(matched, document)[0], entries{"t": "Søren & <b>", "n": "2", "count": "2", "has": "false", "none": "", "uri": "urn:p", "all": "Søren & <b>", "cut": "ør11"})
 	one := func(path string) properties { return properties{"paths": entries{"p": path}} }
-	run(t, EvaluateXPath, one("//p:t"), document).Expect(matched, xmlProlog+`<p:t xmlns="urn:c" xmlns:p="urn:p">Søren &amp; <![CDATA[<b>]]></p:t>`)
-	run(t, EvaluateXPath, one("/"), "<a> <b/></a>").Expect(matched, xmlProlog+"<a> <b/></a>")
+	run(t, EvaluateXPath, one("//p:t"), document).Expect(matched, xmltext.Prolog+`<p:t xmlns="urn:c" xmlns:p="urn:p">Søren &amp; <![CDATA[<b>]]></p:t>`)
+	run(t, EvaluateXPath, one("/"), "<a> <b/></a>").Expect(matched, xmltext.Prolog+"<a> <b/></a>")
 	run(t, EvaluateXPath, one("//i[1]/@n"), document).Expect(matched, "1")
+	run(t, EvaluateXPath, one("//a/node()[last()]"), "<a><b/> </a>").Expect(matched, " ")
 	run(t, EvaluateXPath, one("//x"), document).Expect(unmatched, document)
 	expectFailure(t, EvaluateXPath, one("//i"), document, "more than one node")
 }
@@ -187,7 +190,7 @@ func FuzzSplitXML(f *testing.F) {
 	f.Add(fmt.Sprintf(catalogue, "UTF-8"))
 	f.Fuzz(func(t *testing.T, document string) {
 		for _, piece := range run(t, SplitXML, nil, document).Collect("split") {
-			if err := new(xmlTree).parse([]byte(piece.Data), true); err != nil {
+			if err := new(xpath.Document).Parse([]byte(piece.Data), true); err != nil {
 				t.Fatalf("the piece %q: %v", piece.Data, err)
 			}
 		}

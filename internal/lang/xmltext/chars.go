@@ -162,13 +162,15 @@ func (s *Scanner) reference(pos int) (int, error) {
 	return 0, s.fault(pos, "a lone & must be written &amp;")
 }
 
-// AppendText appends what a Text, CData or Comment stands for.
+// AppendText appends what a Text, CData or Comment stands for, or what follows the name of an Instruction.
 func (s *Scanner) AppendText(out []byte) []byte {
 	switch raw := s.Raw(); {
 	case s.kind == CData:
 		return appendDecoded(out, raw[len(cdataOpen):len(raw)-3], "\r")
 	case s.kind == Comment:
 		return appendDecoded(out, raw[4:len(raw)-3], "\r")
+	case s.kind == Instruction:
+		return appendDecoded(out, s.buffer[skip(s.buffer, s.nameEnd, blank):s.pos-2], "\r")
 	case s.escaped:
 		return appendDecoded(out, raw, "&\r")
 	default:
