@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,69 +26,145 @@ func (b *bench) wide(only []string) error {
 	var costs [2]map[string]callCost
 	for i, lines := range []int{serviceLines / 10, serviceLines} {
 		r := &serviceRun{dir: filepath.Join(b.dir, "service"), lines: lines}
-		if failed := r.serve(b, func() (err error) { costs[i], err = r.timeCalls(); return err }); failed != nil {
+		if failed := r.serve(b, func() (err error) { costs[i], err = r.timeCalls(b.root); return err }); failed != nil {
 			return errors.Join(err, fmt.Errorf("wide/api: %w", failed))
 		}
 	}
 	small, large := costs[0], costs[1]
 	fmt.Printf("\nThe server's CPU time for a call, with 1,000 processors. Growth is from 100.\n\n%-84s %9s %9s %7s\n", "wide/api", "CPU", "reply", "growth")
-	for _, call := range slices.SortedFunc(maps.Keys(large), func(x, y string) int { return cmp.Compare(large[y].cpu, large[x].cpu) }) {
-		fmt.Printf("%-84s %6.1f ms %6d KB %7.1f\n", call, 1000*large[call].cpu.Seconds(), large[call].bytes>>10, large[call].cpu.Seconds()/small[call].cpu.Seconds())
+	for _, call := range slices.SortedFunc(maps.Keys(large), func(x, y string) int { return cmp.Compare(large[y].cpu(), large[x].cpu()) }) {
+		fmt.Printf("%-84s %6.1f ms %6d KB %7.1f\n", call, 1000*large[call].cpu(), large[call].bytes>>10, large[call].cpu()/small[call].cpu())
 	}
 	return err
 }
 
 type callCost struct {
-	cpu   time.Duration
-	bytes int
+	total        time.Duration
+	calls, bytes int
 }
 
-// apiCalls are those that take a query or a body. Every GET that needs only an id is added to them.
+func (c callCost) cpu() float64 { return c.total.Seconds() / float64(c.calls) }
+
+// apiCalls change nothing, and take a query or a body. Every GET that needs only an id is added to them.
 var apiCalls = map[string]string{
 	"GET /flow/search-results?q=Units":                                  "",
 	"GET /flow/process-groups/{id}/status?recursive=true":               "",
 	"GET /process-groups/{id}/processors?includeDescendantGroups=true":  "",
 	"GET /process-groups/{id}/connections?includeDescendantGroups=true": "",
 	"GET /processors/{id}/descriptors?propertyName=x":                   "",
-	"POST /flowfile-queues/{id}/listing-requests":                       "{}",
-	"POST /flowfile-queues/{id}/drop-requests":                          "{}",
-	"POST /process-groups/{id}/empty-all-connections-requests":          "{}",
-	"POST /provenance":                          `{"provenance": {"request": {"maxResults": 1000}}}`,
-	"POST /penstock/processors/{id}/validation": `{"component": {"config": {"properties": {"france": "from flowfile"}}}}`,
-	"POST /process-groups/{id}/labels":          `{"revision": {"version": 0}, "component": {"label": "a"}}`,
-	"POST /process-groups/{id}/processors":      `{"revision": {"version": 0}, "component": {"type": "LogMessage"}}`,
-	"POST /process-groups/{id}/process-groups":  `{"revision": {"version": 0}, "component": {"name": "a"}}`,
+	"POST /penstock/processors/{id}/validation":                         `{"component": {"config": {"properties": {"france": "from flowfile"}}}}`,
 }
 
-func (r *serviceRun) timeCalls() (map[string]callCost, error) {
-	status, err := r.call("GET", "/flow/process-groups/root/status?recursive=true", "", "")
+var (
+	placeholder = regexp.MustCompile(`\{\w+\}`)
+	// untimed are the calls that need a cluster, or only forget something as others here do.
+	untimed = regexp.MustCompile(`/cluster/nodes/|/(revert|update)-requests/|/lineage/|/logout$`)
+)
+
+// apiRun times the calls of one service.
+type apiRun struct {
+	*serviceRun
+	// ids has what each {NAME} stands for.
+	ids   map[string]string
+	costs map[string]callCost
+}
+
+func (r *serviceRun) timeCalls(root string) (map[string]callCost, error) {
+	a := &apiRun{r, map[string]string{"{dir}": r.dir}, map[string]callCost{}}
+	changes, err := os.ReadFile(filepath.Join(root, "bench", "flows", "service-changes.txt"))
 	description, failed := r.call("GET", "/openapi.json", "", "")
-	var api struct{ Paths map[string]struct{ Get any } }
-	processor := regexp.MustCompile(`"processorStatusSnapshot":\{"id":"([^"]+)"[^{]*"name":"filter"`).FindSubmatch(status)
-	connection := regexp.MustCompile(`"connectionStatusSnapshot":\{"id":"([^"]+)"`).FindSubmatch(status)
-	if err := errors.Join(err, failed, json.Unmarshal(description, &api)); err != nil || processor == nil || connection == nil {
-		return nil, errors.Join(err, errors.New("the flow's status or the API's description is incomplete"))
+	var api struct {
+		Paths map[string]struct{ Get, Put, Delete any }
 	}
-	ids := strings.NewReplacer("process-groups/{id}", "process-groups/root", "processors/{id}", "processors/"+string(processor[1]),
-		"latest/{id}", "latest/"+string(processor[1]), "connections/{id}", "connections/"+string(connection[1]), "queues/{id}", "queues/"+string(connection[1]))
+	if err := errors.Join(err, failed, json.Unmarshal(description, &api), a.findIDs()); err != nil {
+		return nil, err
+	}
+	named := strings.NewReplacer("process-groups/{id}", "process-groups/{root}", "processors/{id}", "processors/{filter}",
+		"latest/{id}", "latest/{filter}", "connections/{id}", "connections/{queue}", "queues/{id}", "queues/{queue}")
 	// Left out: what this flow has none of, and the stream of events.
-	calls, unfit := maps.Clone(apiCalls), regexp.MustCompile(`\{|/events$|/descriptors$|/local-modifications$|/controller/cluster$`)
+	reads, unfit := maps.Clone(apiCalls), regexp.MustCompile(`\{|/events$|/descriptors$|/local-modifications$|/controller/cluster$`)
+	var writes []string
 	for path, methods := range api.Paths {
-		if path, found := strings.CutPrefix(path, "/nifi-api"); found && methods.Get != nil && !unfit.MatchString(ids.Replace(path)) {
-			calls["GET "+path] = ""
+		path, found := strings.CutPrefix(path, "/nifi-api")
+		if found && methods.Get != nil && !unfit.MatchString(a.fill(named.Replace(path))) {
+			reads["GET "+path] = ""
+		}
+		for method, served := range map[string]any{"PUT ": methods.Put, "DELETE ": methods.Delete} {
+			if served != nil && !untimed.MatchString(path) {
+				writes = append(writes, method+placeholder.ReplaceAllString(path, "{id}"))
+			}
 		}
 	}
-	costs := map[string]callCost{}
-	for _, call := range slices.Sorted(maps.Keys(calls)) {
-		const times = 5
-		method, path, _ := strings.Cut(ids.Replace(call), " ")
-		before, reply := r.proc("task/*/schedstat", `^(\d+)`), []byte(nil)
-		for range times {
-			if reply, err = r.call(method, path, "application/json", calls[call]); err != nil {
+	for _, call := range slices.Sorted(maps.Keys(reads)) {
+		method, path, _ := strings.Cut(named.Replace(call), " ")
+		for range 5 {
+			if _, err := a.time(method, path, reads[call]); err != nil {
 				return nil, err
 			}
 		}
-		costs[call] = callCost{time.Duration(r.proc("task/*/schedstat", `^(\d+)`)-before) / times, len(reply)}
 	}
-	return costs, nil
+	for round := range 3 {
+		a.ids["{round}"] = strconv.Itoa(round)
+		if err := a.change(string(changes)); err != nil {
+			return nil, err
+		}
+	}
+	if writes = slices.DeleteFunc(writes, func(call string) bool { return a.costs[call].calls > 0 }); len(writes) > 0 {
+		return nil, fmt.Errorf("bench/flows/service-changes.txt lacks %s", strings.Join(writes, ", "))
+	}
+	return a.costs, nil
+}
+
+func (a *apiRun) findIDs() error {
+	status, err := a.call("GET", "/flow/process-groups/root/status?recursive=true", "", "")
+	services, failed := a.call("GET", "/flow/process-groups/root/controller-services", "", "")
+	for name, pattern := range map[string]string{
+		"{root}":   `"processGroupStatus":\{"id":"([^"]+)"`,
+		"{filter}": `"processorStatusSnapshot":\{"id":"([^"]+)"[^{]*"name":"filter"`,
+		"{queue}":  `"connectionStatusSnapshot":\{"id":"([^"]+)"`,
+		"{csv}":    `"component":\{"id":"([^"]+)"[^{]*"key":"csv"`,
+	} {
+		found := regexp.MustCompile(pattern).FindSubmatch(slices.Concat(status, services))
+		if found == nil {
+			return errors.Join(err, failed, fmt.Errorf("the flow has no %s", name))
+		}
+		a.ids[name] = string(found[1])
+	}
+	return nil
+}
+
+func (a *apiRun) fill(text string) string {
+	return placeholder.ReplaceAllStringFunc(text, func(name string) string { return cmp.Or(a.ids[name], name) })
+}
+
+// change makes the calls of service-changes.txt, which explains its lines.
+func (a *apiRun) change(script string) error {
+	for _, line := range regexp.MustCompile(`(?m)^([\w-]+) +(\w+) +(\S+) ?(.*)$`).FindAllStringSubmatch(script, -1) {
+		name, method, path, body := line[1], line[2], line[3], line[4]
+		if strings.Contains(path+body, "REV") {
+			var entity struct{ Revision struct{ Version json.Number } }
+			reply, err := a.call("GET", a.fill(regexp.MustCompile(`(/controller)?/[\w-]+/\{\w+\}`).FindString(path)), "", "")
+			if err := cmp.Or(err, json.Unmarshal(reply, &entity)); err != nil {
+				return err
+			}
+			path, body = strings.Replace(path, "REV", entity.Revision.Version.String(), 1), strings.Replace(body, "REV", entity.Revision.Version.String(), 1)
+		}
+		reply, err := a.time(method, path, body)
+		if err != nil {
+			return err
+		} else if id := regexp.MustCompile(`"(?:id|requestId)":"([^"]+)"`).FindAllSubmatch(reply, 1); id != nil {
+			a.ids["{"+name+"}"] = string(id[0][1])
+		}
+	}
+	return nil
+}
+
+func (a *apiRun) time(method, path, body string) ([]byte, error) {
+	before := a.proc("task/*/schedstat", `^(\d+)`)
+	reply, err := a.call(method, a.fill(path), "application/json", a.fill(body))
+	cpu := time.Duration(a.proc("task/*/schedstat", `^(\d+)`) - before)
+	path, _, _ = strings.Cut(path, "?version=")
+	call := method + " " + placeholder.ReplaceAllString(path, "{id}")
+	a.costs[call] = callCost{a.costs[call].total + cpu, a.costs[call].calls + 1, len(reply)}
+	return reply, err
 }

@@ -64,6 +64,18 @@ inputs:
       echo "services: {csv: {type: CSVReader}, csv-out: {type: CSVRecordSetWriter}, json-out: {type: JsonRecordSetWriter}}"; echo groups:
       for i in $(seq $N); do echo "  line$i:"; echo "    parameters: {line: $i}"; sed '1d; s/^/    /' "$ROOT/bench/flows/service-line.yaml"; done
   flow.json: {rows: 20, make: 'penstock export $INPUTS/flow/printed'}
+  # That flow under version control, and with two changes in each group.
+  versioned:
+    rows: 20
+    make: |
+      cp $INPUTS/flow/printed out/same.yaml
+      penstock registry commit out/same.yaml . --bucket b --name all -m first > said
+      sed s/France/Peru/ out/same.yaml > out/changed.yaml
+  users:
+    rows: 1000
+    make: |
+      penstock users add first --no-password --data out/data > said
+      seq -f '"user%g": {"role": "viewer", "stamp": "a"},' $N | sed -i '/"users": {/r /dev/stdin' out/data/access/users.json
   # A data directory in which every line has passed two steps and is parked.
   parked:
     rows: 10000
@@ -341,3 +353,13 @@ cases:
   command/queue drop: {<<$parked>>, want: {Dropped: 1}, run: cp -r in/data .; penstock queue drop fail --yes --data data}
   command/provenance: {<<$parked>>, want: {FORK: N}, run: penstock provenance "from events" --data in/data}
   command/lineage: {<<$parked>>, want: {RECEIVE: 1}, run: penstock lineage printed --data in/data --limit 1000}
+  command/repair: {<<$parked>>, want: {No damage: 1}, run: penstock repair --dry-run --data in/data}
+  command/registry commit: {in: versioned, want: {b/all: 1}, run: cp -r in/* .; penstock registry commit changed.yaml . -m second}
+  command/registry diff: {in: versioned, want: {has changed: 2N}, run: penstock registry diff in/changed.yaml . || test $? = 1}
+  command/registry import: {in: versioned, want: {"type: QueryRecord": N}, run: "cp -r in/* .; echo 'name: a' > a.yaml; penstock registry import a.yaml b/all; cat a.yaml"}
+  command/registry log: {in: versioned, want: {first: 1}, run: penstock registry log in/same.yaml .}
+  command/registry revert: {in: versioned, want: {France: 2N}, run: cp -r in/* .; penstock registry revert changed.yaml .; cat changed.yaml}
+  command/registry status: {in: versioned, want: {latest: 1}, run: penstock registry status in/same.yaml}
+  command/users list: {in: users, want: {user: N}, run: penstock users list --data in/data}
+  command/users add: {in: users, want: {Added: 1}, run: cp -r in/data .; penstock users add new --no-password --data data}
+  command/set-credentials: {in: users, want: {now an admin: 1}, run: cp -r in/data .; echo a long password | penstock set-credentials new --data data}
