@@ -107,7 +107,9 @@ func (b *block) addRow(members []cells.Span) (column int, err error) {
 				return column, err
 			}
 		default:
-			b.Text = append(b.Text, path.Within(b.objects.Text[members[at].Start:members[at].End])...)
+			if value := path.Within(b.objects.Text[members[at].Start:members[at].End]); len(value) > 0 {
+				b.Text = jsontext.AppendRespelled(b.Text, value, false)
+			}
 		}
 		if len(b.Text) > maxChosen {
 			return column, fmt.Errorf("the paths choose more than the limit of %d MB at once", maxChosen>>20)

@@ -107,20 +107,7 @@ func (v Value) String() string {
 	if !v.IsContainer() {
 		return v.text
 	}
-	json := v.AppendJSON(nil)
-	if !strings.Contains(v.text, `\`) {
-		return view(json)
-	}
-	var out []byte
-	for pos, end := 0, 0; pos < len(json); pos = end {
-		if end = pos + 1; json[pos] != '"' {
-			out = append(out, json[pos])
-			continue
-		}
-		end, _ = jsontext.SkipString(json, pos) // it is valid
-		out = jsontext.AppendQuoted(out, jsontext.Plain(json[pos:end]))
-	}
-	return view(out)
+	return view(jsontext.AppendRespelled(make([]byte, 0, len(v.text)), bytesOf(v.text), true))
 }
 
 // AppendJSON appends the value as compact JSON.

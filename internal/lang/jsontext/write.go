@@ -80,6 +80,26 @@ func AppendCompact(out, value []byte, omitNulls bool) []byte {
 	return append(out, value[start:]...)
 }
 
+// AppendRespelled appends a valid value without white space, and with only the escapes that they need in its keys or, if asked, in all its strings.
+func AppendRespelled(out, value []byte, allStrings bool) []byte {
+	if bytes.IndexByte(value, '\\') < 0 {
+		return AppendCompact(out, value, false)
+	}
+	for pos, end := 0, 0; pos < len(value); pos = end {
+		if end = pos + 1; value[pos] == '"' {
+			end, _ = SkipString(value, pos) // it is valid
+			if text := value[pos:end]; allStrings || At(value, SkipSpace(value, end)) == ':' {
+				out = AppendQuoted(out, Plain(text))
+			} else {
+				out = append(out, text...)
+			}
+		} else if value[pos] > ' ' {
+			out = append(out, value[pos])
+		}
+	}
+	return out
+}
+
 func appendWithoutNulls(out, container []byte) []byte {
 	out = append(out, container[0])
 	start := len(out)

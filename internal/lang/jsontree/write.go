@@ -4,13 +4,15 @@ import (
 	"penstock/internal/lang/jsontext"
 )
 
-// Append appends v as compact JSON.
+// Append appends v as compact JSON. Keys have only the escapes that they need, whether or not v has been taken apart.
 func (v *Value) Append(out []byte) []byte {
 	switch {
 	case v == nil:
 		return append(out, "null"...)
+	case !v.IsContainer():
+		return append(out, v.text...)
 	case v.text != nil:
-		return jsontext.AppendCompact(out, v.text, false)
+		return jsontext.AppendRespelled(out, v.text, false)
 	}
 	brackets := v.brackets()
 	out = append(out, brackets[0])
