@@ -29,7 +29,7 @@ type Link struct {
 type Carrier interface {
 	// Sender takes FlowFiles and sends them to success once the carrier has them.
 	Sender(Link) Processor
-	// Receiver is a source of this node's share. Each FlowFile is a child of the one that was sent.
+	// Receiver is a source of this node's share. Each FlowFile is a child of the one that was sent. It is run as with Spec.RunsAhead.
 	Receiver(Link) Processor
 	// Waiting is how many FlowFiles have been sent and not received.
 	Waiting(context.Context, Link) (int64, error)

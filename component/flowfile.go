@@ -124,10 +124,13 @@ func (f *FlowFile) Set(name, value string) { f.Attributes = f.Attributes.withOne
 func (f *FlowFile) SetAll(attributes []Attribute) { f.Attributes = f.Attributes.With(attributes) }
 
 // NewFlowFile is for implementations of Session: an empty FlowFile, named after its ID.
-func NewFlowFile(id ID) FlowFile {
-	f := FlowFile{ID: id, Born: time.Now().UnixMilli(), Event: Event{Kind: EventCreate}}
-	f.Set(AttrFilename, id.String())
-	return f
+func NewFlowFile(id ID) FlowFile { return new(Arena).NewFlowFile(id, time.Now()) }
+
+// NewFlowFile is the function of that name, for one of many.
+func (a *Arena) NewFlowFile(id ID, born time.Time) FlowFile {
+	name, layer := id.text(), a.Layer(1)
+	layer[0] = Attribute{AttrFilename, a.Text(name[:])}
+	return FlowFile{ID: id, Attributes: a.With(nil, layer), Born: born.UnixMilli(), Event: Event{Kind: EventCreate}}
 }
 
 // Child is for implementations of Session: an empty FlowFile with f's attributes.

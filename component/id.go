@@ -15,7 +15,7 @@ type ID struct {
 // DerivedBit marks the Origin of a derived ID. It lies where a UUID has its version.
 const DerivedBit = 0x1000
 
-// IDAt derives an ID from where a component found the data.
+// IDAt derives an ID from where a component found the data. Its Serial is the position.
 func IDAt(component, stream string, position uint64) ID {
 	return ID{Origin: xxhash.Sum64String(stream), Serial: position}.Derive(component, 0)
 }
@@ -42,8 +42,29 @@ func ParseID(text string) (ID, bool) {
 
 // String prints the ID as a version 8 UUID.
 func (id ID) String() string {
-	var u uuid.UUID
-	binary.BigEndian.PutUint64(u[:], id.Origin&^0xf000|0x8000)
-	binary.BigEndian.PutUint64(u[8:], id.Serial|1<<63)
-	return u.String()
+	text := id.text()
+	return string(text[:])
+}
+
+func (id ID) text() (text [36]byte) {
+	origin, serial := id.Origin&^0xf000|0x8000, id.Serial|1<<63
+	second, third := hexDigits(uint32(origin)), hexDigits(uint32(serial>>32))
+	binary.BigEndian.PutUint64(text[0:], hexDigits(uint32(origin>>32)))
+	binary.BigEndian.PutUint32(text[9:], uint32(second>>32))
+	binary.BigEndian.PutUint32(text[14:], uint32(second))
+	binary.BigEndian.PutUint32(text[19:], uint32(third>>32))
+	binary.BigEndian.PutUint32(text[24:], uint32(third))
+	binary.BigEndian.PutUint64(text[28:], hexDigits(uint32(serial)))
+	text[8], text[13], text[18], text[23] = '-', '-', '-', '-'
+	return text
+}
+
+// hexDigits spells all eight at once, the first in the highest byte.
+func hexDigits(n uint32) uint64 {
+	const each = 0x0101010101010101
+	x := uint64(n)
+	x = (x | x<<16) & 0x0000ffff0000ffff
+	x = (x | x<<8) & 0x00ff00ff00ff00ff
+	x = (x | x<<4) & (15 * each)
+	return x + '0'*each + (x+6*each)>>4&each*('a'-'0'-10)
 }

@@ -138,7 +138,7 @@ type Session interface {
 	// delivering them. Intents are state that is on disk by then too, and stays
 	// even if the step fails.
 	Sync(intents map[string][]byte) error
-	// OnDurable calls f once this step is on disk: the time to acknowledge a source.
+	// OnDurable calls f once this step is on disk: the time to acknowledge a source. The next step waits for that, unless Spec.RunsAhead.
 	OnDurable(f func())
 
 	// WakeAfter asks for another step after d, even if no FlowFile arrives.

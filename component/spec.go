@@ -26,6 +26,8 @@ type Spec struct {
 	// Poll is the default schedule of a processor that asks for data at intervals, such as "1 min".
 	// Unless it is a Source, it does so only when nothing is routed to it; see Env.Polled.
 	Poll string
+	// RunsAhead lets the next step begin while the last is being synced. What OnDurable was given is still called between steps and in order.
+	RunsAhead bool
 	// Concurrent allows concurrent_tasks: several instances may share the input, as none depends on what another has seen.
 	Concurrent bool
 	// SerialWhen, if set, says whether these properties take that back.

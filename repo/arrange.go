@@ -153,6 +153,7 @@ func (t *Txn) takeArranged(a *arrangement, batch []*component.FlowFile, limit Lo
 	t.r.mu.Lock()
 	defer t.r.mu.Unlock()
 	for t.err == nil && a.Len() > 0 && taken.Count < limit.Count && taken.Bytes < limit.Bytes {
+		t.depend()
 		e := heap.Pop(a).(entry)
 		batch = append(batch, t.lend(e.page, e.index, e.file))
 		taken.add(Load{1, e.file.Content.Size})

@@ -167,14 +167,14 @@ func (x *idIndex) granules(term uint64) (offsets []int64, err error) {
 	if start == 0 || start+length > x.size {
 		return nil, errMalformed
 	}
-	w.data = make([]byte, length)
+	w = wire{data: make([]byte, length)}
 	if _, err := io.ReadFull(io.NewSectionReader(x, start, length), w.data); err != nil {
 		return nil, err
 	}
 	if bucketChecksum(x.covered, x.log, bucket, w.data) != checksum {
 		return nil, errMalformed
 	}
-	for len(w.data) > 0 {
+	for w.left() > 0 {
 		posting := w.uint32()
 		offset := int64(posting&granuleMask) << granuleBits
 		if posting&^granuleMask == uint32(term) && (len(offsets) == 0 || offsets[len(offsets)-1] != offset) {

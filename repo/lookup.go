@@ -151,7 +151,7 @@ func (h *History) rebuildIndex(seg *journalView) (err error) {
 		}
 		d := pageDecoder{wire: wire{data: data}, bare: true}
 		var f component.FlowFile
-		for _, mentioned = d.step(), mentioned[:0]; len(d.data) > 0; {
+		for _, mentioned = d.step(), mentioned[:0]; d.left() > 0; {
 			previous := f
 			d.next(&f)
 			mentioned.note(&f, &previous)

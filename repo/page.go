@@ -112,7 +112,7 @@ func decodePageRecord(key, value []byte) (*page, error) {
 	for range w.count() {
 		p.left.references = append(p.left.references, reference{uint64(w.int()), w.int()})
 	}
-	for len(w.data) > 0 {
+	for w.left() > 0 {
 		p.done = append(p.done, w.uint())
 	}
 	p.taken = slices.Clone(p.done)

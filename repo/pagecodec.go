@@ -2,7 +2,6 @@ package repo
 
 import (
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"penstock/component"
@@ -76,9 +75,9 @@ func (e *pageEncoder) add(f *component.FlowFile) {
 		flagIf(f.Attributes != p.Attributes, newAttributes) |
 		flagIf(f.Content.Claim != p.Content.Claim, newContent) |
 		flagIf(f.ID.Origin != p.ID.Origin, newOrigin) |
-		flagIf(f.Event.Detail != p.Event.Detail, newDetail) |
+		flagIf(!same(f.Event.Detail, p.Event.Detail), newDetail) |
 		flagIf(f.Born != p.Born, newBorn) |
-		flagIf(f.Content.Schema != p.Content.Schema, newSchema)
+		flagIf(!same(f.Content.Schema, p.Content.Schema), newSchema)
 	out := binary.AppendUvarint(e.out, flags)
 	out = binary.AppendVarint(out, int64(f.ID.Serial-p.ID.Serial))
 	if flags&newOrigin != 0 {
@@ -96,8 +95,8 @@ func (e *pageEncoder) add(f *component.FlowFile) {
 	}
 	if flags&newContent != 0 {
 		c, before := &f.Content, &p.Content
-		out = appendInts(out, int64(c.Segment-before.Segment), c.Offset-before.Offset-before.Size, c.Size)
-		out = binary.LittleEndian.AppendUint32(out, c.Checksum)
+		out = binary.AppendVarint(binary.AppendVarint(out, int64(c.Segment-before.Segment)), c.Offset-before.Offset-before.Size)
+		out = binary.LittleEndian.AppendUint32(binary.AppendVarint(out, c.Size), c.Checksum)
 	}
 	if flags&newSchema != 0 {
 		out = e.appendSchema(out, f.Content.Schema)
@@ -129,10 +128,10 @@ func (e *pageEncoder) appendAttributes(out []byte, top *component.Attributes) []
 	}
 	depth := top.Depth()
 	out = binary.AppendUvarint(binary.AppendUvarint(out, uint64(depth)), uint64(len(fresh)))
-	for _, set := range slices.Backward(fresh) {
-		layer, _ := set.Top()
+	for i := len(fresh) - 1; i >= 0; i-- {
+		layer, _ := fresh[i].Top()
 		out = appendLayer(out, layer, layerAt(e.layers, depth))
-		e.layers = setLayer(e.layers, depth, set)
+		e.layers = setLayer(e.layers, depth, fresh[i])
 		depth++
 	}
 	e.layers, e.scratch = e.layers[:depth], fresh
@@ -156,19 +155,23 @@ func setLayer(layers []*component.Attributes, depth int, set *component.Attribut
 
 // appendLayer writes a length of zero for a layer that equals the one before.
 func appendLayer(out []byte, layer, before []component.Attribute) []byte {
-	if len(layer) == len(before) && (&layer[0] == &before[0] || slices.Equal(layer, before)) {
+	start, equal := len(out), len(layer) == len(before)
+	if equal && &layer[0] == &before[0] {
 		return append(out, 0)
 	}
 	out = binary.AppendUvarint(out, uint64(len(layer)))
-	for i, a := range layer {
-		switch {
-		case i >= len(before) || a.Name != before[i].Name:
-			out = appendString(appendString(append(out, newPair), a.Name), a.Value)
-		case a.Value != before[i].Value:
-			out = appendString(append(out, sameName), a.Value)
+	for i := range layer {
+		switch a := &layer[i]; {
+		case i >= len(before) || !same(a.Name, before[i].Name):
+			out, equal = appendString(appendString(append(out, newPair), a.Name), a.Value), false
+		case !same(a.Value, before[i].Value):
+			out, equal = appendString(append(out, sameName), a.Value), false
 		default:
 			out = append(out, samePair)
 		}
+	}
+	if equal {
+		return append(out[:start], 0)
 	}
 	return out
 }
@@ -176,7 +179,7 @@ func appendLayer(out []byte, layer, before []component.Attribute) []byte {
 type pageDecoder struct {
 	wire
 	layers  []*component.Attributes
-	pairs   []component.Attribute
+	arena   component.Arena
 	schemas []string
 	// bare skips the attributes, which are most of the work.
 	bare bool
@@ -191,7 +194,7 @@ func decodePage(data []byte, files []component.FlowFile) (Step, []component.Flow
 	d := pageDecoder{wire: wire{data: data}}
 	step := d.step()
 	var f component.FlowFile
-	for len(d.data) > 0 {
+	for d.left() > 0 {
 		d.next(&f)
 		files = append(files, f)
 	}
@@ -268,7 +271,7 @@ func (d *pageDecoder) attributes() (top *component.Attributes) {
 		top = d.layers[depth-1]
 	}
 	for range d.count() {
-		if top = top.With(d.layer(layerAt(d.layers, depth))); top.Depth() != depth+1 {
+		if top = d.arena.With(top, d.layer(layerAt(d.layers, depth))); top.Depth() != depth+1 {
 			d.fault()
 			return nil
 		}
@@ -284,11 +287,7 @@ func (d *pageDecoder) layer(before []component.Attribute) []component.Attribute 
 	if n == 0 {
 		return before
 	}
-	if len(d.pairs) < n {
-		d.pairs = make([]component.Attribute, max(n, min(256, len(d.data)/8)))
-	}
-	layer := d.pairs[:n:n]
-	d.pairs = d.pairs[n:]
+	layer := d.arena.Layer(n)
 	for i := range layer {
 		switch change := d.uint(); {
 		case change == newPair:

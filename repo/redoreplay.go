@@ -115,7 +115,7 @@ func (p *redoReplay) apply(body []byte, withBatch bool) error {
 			return err
 		}
 	}
-	for len(w.data) > 0 {
+	for w.left() > 0 {
 		s := p.r.journal
 		if w.string() == p.r.content.name {
 			s = p.r.content

@@ -230,12 +230,12 @@ func decodeLeadingPage(data []byte) (step Step, files []component.FlowFile, size
 	}
 	var f component.FlowFile
 	// Zeros are a hole, though they would read as FlowFiles.
-	for len(d.data) > 0 && len(files) < pageCount && !bytes.HasPrefix(d.data, make([]byte, 16)) {
-		if flags, _ := binary.Uvarint(d.data); flags >= 2*newSchema {
+	for d.left() > 0 && len(files) < pageCount && !bytes.HasPrefix(data[d.at:], make([]byte, 16)) {
+		if flags, _ := binary.Uvarint(data[d.at:]); flags >= 2*newSchema {
 			break
 		}
 		if d.next(&f); d.err == nil {
-			files, size = append(files, f), len(data)-len(d.data)
+			files, size = append(files, f), d.at
 		}
 	}
 	return step, files, size

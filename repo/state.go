@@ -2,6 +2,7 @@ package repo
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 
 	"penstock/component"
@@ -36,6 +37,7 @@ func (t *Txn) State(key string) []byte {
 
 // unsyncedState finds a value, or a deletion, that Pebble does not have yet. The caller holds r.mu.
 func (t *Txn) unsyncedState(key string) (value []byte, set bool) {
+	t.seen = t.r.commits
 	for _, layer := range [...]map[string][]byte{t.state, t.r.pending.state, t.r.syncing.state} {
 		if value, set = layer[key]; set {
 			break
@@ -72,7 +74,14 @@ func (t *Txn) SetState(key string, value []byte) {
 	t.state[t.worker.stateKey(key)] = value
 }
 
-// Sync stores intents apart from the transaction, and waits until they and all earlier commits are on disk.
+// depend precedes a Take. For a worker that delivers it starts the sync that Sync will wait for. The caller holds r.mu.
+func (t *Txn) depend() {
+	if t.seen = t.r.commits; t.worker.Delivers {
+		t.r.startSync()
+	}
+}
+
+// Sync stores intents apart from the transaction, and waits until they are on disk with all that it has seen.
 func (t *Txn) Sync(intents map[string][]byte) error {
 	if t.err != nil {
 		return t.err
@@ -85,9 +94,10 @@ func (t *Txn) Sync(intents map[string][]byte) error {
 		t.r.mu.Lock()
 		t.r.countCommit()
 		t.r.pending.setState(values)
+		t.seen = t.r.commits
 		t.r.mu.Unlock()
 	}
-	t.Abort(t.r.Sync())
+	t.Abort(t.r.SyncTo(cmp.Or(t.seen, latest)))
 	return t.err
 }
 

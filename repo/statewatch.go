@@ -14,6 +14,6 @@ func (r *Repo) tellState(state map[string][]byte) {
 	for key, value := range state {
 		w := wire{data: []byte(key[1:])}
 		component := w.string()
-		(*watch)(component, string(w.data), value)
+		(*watch)(component, string(w.data[w.at:]), value)
 	}
 }

@@ -3,6 +3,7 @@ package repo
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -44,10 +45,31 @@ func (r *Repo) countCommit() {
 }
 
 // Sync waits until every commit so far is on disk. All who wait share one sync.
-func (r *Repo) Sync() error {
+func (r *Repo) Sync() error { return r.SyncTo(latest) }
+
+// latest stands for the number of the last commit.
+const latest = math.MaxUint64
+
+// StartSync is Sync without the wait. It returns the number of the last commit.
+func (r *Repo) StartSync() (commit uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for target := r.commits; r.durable < target && r.broken == nil; r.changed.Wait() {
+	return r.startSync()
+}
+
+// startSync needs r.mu.
+func (r *Repo) startSync() (commit uint64) {
+	if r.durable < r.commits {
+		raise(r.syncNow)
+	}
+	return r.commits
+}
+
+// SyncTo is Sync for the commits up to a number.
+func (r *Repo) SyncTo(commit uint64) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for target := min(commit, r.commits); r.durable < target && r.broken == nil; r.changed.Wait() {
 		raise(r.syncNow)
 		if r.stalls > 0 {
 			return ErrNoRoom

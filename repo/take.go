@@ -2,12 +2,14 @@ package repo
 
 import (
 	"errors"
+	"slices"
 
 	"penstock/component"
 )
 
 // use is what a transaction does with the FlowFiles of one page.
 type use struct {
+	txn  *Txn
 	page *page
 	// claimed were taken or resumed here; consumed are those of them that go on commit.
 	claimed, consumed bitset
@@ -30,7 +32,7 @@ var errNotInHand = errors.New("the FlowFile is not in this session's hands: it w
 func (t *Txn) useOf(p *page) *use {
 	if t.lastUse == nil || t.lastUse.page != p {
 		if t.lastUse = t.uses[p]; t.lastUse == nil {
-			t.lastUse = &use{page: p}
+			t.lastUse = &use{txn: t, page: p}
 			t.uses[p] = t.lastUse
 		}
 	}
@@ -38,21 +40,20 @@ func (t *Txn) useOf(p *page) *use {
 }
 
 // newLoan carves loans from slabs that grow with the transaction.
-func (t *Txn) newLoan(f component.FlowFile) *loan {
-	if len(t.slab) == 0 {
-		t.slabSize = min(2*t.slabSize+1, 128)
-		t.slab = make([]loan, t.slabSize)
+func (t *Txn) newLoan(f *component.FlowFile) *loan {
+	if len(t.slab) == cap(t.slab) {
+		t.slab = make([]loan, 0, min(2*cap(t.slab)+1, 127))
 	}
-	l := &t.slab[0]
-	t.slab = t.slab[1:]
-	l.file = f
+	t.slab = t.slab[:len(t.slab)+1]
+	l := &t.slab[len(t.slab)-1]
+	l.file = *f
 	l.file.Receipt = l
 	t.inHand++
 	return l
 }
 
 func (t *Txn) lend(p *page, index int, queued *component.FlowFile) *component.FlowFile {
-	l := t.newLoan(*queued)
+	l := t.newLoan(queued)
 	l.file.Event = component.Event{}
 	l.use, l.index, l.content, l.attributes = t.useOf(p), index, queued.Content, queued.Attributes
 	l.use.claimed.set(index)
@@ -60,7 +61,7 @@ func (t *Txn) lend(p *page, index int, queued *component.FlowFile) *component.Fl
 }
 
 // Adopt brings a new FlowFile into the transaction.
-func (t *Txn) Adopt(f component.FlowFile) *component.FlowFile { return &t.newLoan(f).file }
+func (t *Txn) Adopt(f component.FlowFile) *component.FlowFile { return &t.newLoan(&f).file }
 
 // CountChild numbers the children of a FlowFile in hand from 1, apart from those of any twin with the same ID. Else it is 0.
 func (t *Txn) CountChild(parent *component.FlowFile) uint64 {
@@ -82,7 +83,7 @@ func (t *Txn) Restore(f *component.FlowFile) {
 // settle takes a FlowFile out of the processor's hands.
 func (t *Txn) settle(f *component.FlowFile) *loan {
 	l, lent := f.Receipt.(*loan)
-	if !lent || &l.file != f || l.use != nil && t.uses[l.use.page] != l.use {
+	if !lent || &l.file != f || l.use != nil && l.use.txn != t {
 		t.Abort(errNotInHand)
 		return nil
 	}
@@ -96,11 +97,10 @@ const decodedBytes = 64 << 20
 
 // Take appends FlowFiles from q to batch until their load reaches either limit.
 // FlowFiles whose penalty ends after now, in Unix nanoseconds, stay.
-func (t *Txn) Take(q *Queue, batch []*component.FlowFile, limit Load, now int64) ([]*component.FlowFile, Load) {
+func (t *Txn) Take(q *Queue, batch []*component.FlowFile, limit Load, now int64) (_ []*component.FlowFile, taken Load) {
 	if a := q.arrangement(); a != nil {
 		return t.takeArranged(a, batch, limit)
 	}
-	var taken Load
 	wanted := func() bool { return taken.Count < limit.Count && taken.Bytes < limit.Bytes }
 	for decoded := int64(0); t.err == nil && wanted() && decoded < decodedBytes; {
 		p, err := q.head(now)
@@ -116,7 +116,9 @@ func (t *Txn) Take(q *Queue, batch []*component.FlowFile, limit Load, now int64)
 			break
 		}
 		decoded += p.claim.Size
+		before := taken.Count
 		t.r.mu.Lock()
+		t.depend()
 		chosen := p.claimNext(func(i int) bool {
 			if !wanted() {
 				return false
@@ -125,6 +127,7 @@ func (t *Txn) Take(q *Queue, batch []*component.FlowFile, limit Load, now int64)
 			return true
 		})
 		t.r.mu.Unlock()
+		batch = slices.Grow(batch, int(taken.Count-before))
 		for i := range chosen.all() {
 			batch = append(batch, t.lend(p, i, &files[i]))
 		}

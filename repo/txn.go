@@ -18,11 +18,12 @@ type Txn struct {
 	worker *Worker
 	err    error
 
-	uses     map[*page]*use
-	lastUse  *use
-	slab     []loan
-	slabSize int
-	inHand   int
+	uses    map[*page]*use
+	lastUse *use
+	slab    []loan
+	inHand  int
+	// seen is the latest commit that it may have seen the effects of, or zero for any.
+	seen uint64
 
 	outlets []*outlet
 	pages   []*page
@@ -103,7 +104,7 @@ func (l *loan) change(to Destination) component.EventKind {
 
 func (t *Txn) outlet(to Destination) *outlet {
 	for _, o := range t.outlets {
-		if o.Destination == to {
+		if o.Queue == to.Queue && o.Penalty == to.Penalty && same(o.Relationship, to.Relationship) {
 			return o
 		}
 	}

@@ -19,28 +19,34 @@ func appendInts(out []byte, values ...int64) []byte {
 	return out
 }
 
+// same is a == b with no call for neighbours' strings, which mostly are one string or differ at the end.
+func same(a, b string) bool {
+	return len(a) == len(b) && (len(a) == 0 || unsafe.StringData(a) == unsafe.StringData(b) || a[len(a)-1] == b[len(a)-1] && a == b)
+}
+
 // wire reads varints and strings. After the first fault it returns zeros and sets err.
 type wire struct {
 	data []byte
+	at   int
 	err  error
 }
 
-func (w *wire) fault() {
-	w.data, w.err = nil, errMalformed
-}
+// left is the number of bytes that are not read yet.
+func (w *wire) left() int { return len(w.data) - w.at }
+
+func (w *wire) fault() { w.at, w.err = len(w.data), errMalformed }
 
 func (w *wire) uint() uint64 {
-	if len(w.data) > 0 && w.data[0] < 0x80 {
-		v := w.data[0]
-		w.data = w.data[1:]
-		return uint64(v)
+	if w.at < len(w.data) && w.data[w.at] < 0x80 {
+		w.at++
+		return uint64(w.data[w.at-1])
 	}
-	v, n := binary.Uvarint(w.data)
+	v, n := binary.Uvarint(w.data[w.at:])
 	if n <= 0 {
 		w.fault()
 		return 0
 	}
-	w.data = w.data[n:]
+	w.at += n
 	return v
 }
 
@@ -52,7 +58,7 @@ func (w *wire) int() int64 {
 // count reads the number of items that follow, each at least a byte long.
 func (w *wire) count() int {
 	n := w.uint()
-	if n > uint64(len(w.data)) {
+	if n > uint64(w.left()) {
 		w.fault()
 		return 0
 	}
@@ -60,19 +66,20 @@ func (w *wire) count() int {
 }
 
 func (w *wire) uint32() uint32 {
-	if len(w.data) < 4 {
+	if w.left() < 4 {
 		w.fault()
 		return 0
 	}
-	v := binary.LittleEndian.Uint32(w.data)
-	w.data = w.data[4:]
-	return v
+	w.at += 4
+	return binary.LittleEndian.Uint32(w.data[w.at-4:])
 }
 
 // string shares memory with the data, which must never change.
 func (w *wire) string() string {
 	n := w.count()
-	s := unsafe.String(unsafe.SliceData(w.data), n)
-	w.data = w.data[n:]
-	return s
+	if n == 0 {
+		return ""
+	}
+	w.at += n
+	return unsafe.String(&w.data[w.at-n], n)
 }

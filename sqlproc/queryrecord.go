@@ -132,6 +132,7 @@ func (q *queryRecord) Start(env component.Env) error {
 func (q *queryRecord) Stop() { q.close() }
 
 func (q *queryRecord) Process(ctx context.Context, s component.Session) error {
+	var arena component.Arena
 	return q.process(ctx, s, func(f *component.FlowFile, results []result, err error) {
 		if err != nil {
 			f.SetAll(routedToFailure)
@@ -147,7 +148,7 @@ func (q *queryRecord) Process(ctx context.Context, s component.Session) error {
 				s.Transfer(child, q.routes[i].name)
 			}
 		}
-		f.SetAll(routedToOriginal)
+		f.Attributes = arena.With(f.Attributes, routedToOriginal)
 		s.Transfer(f, component.Original)
 	})
 }

@@ -206,7 +206,7 @@ func (t *transformer) runBatch(ctx context.Context, s component.Session, done de
 
 // groups lists the items that have not failed, gathered by what can run together.
 func (b *batch) groups(route, routes int) (groups [][]int) {
-	places := map[group]int{}
+	places, placed := map[group]int{}, map[*binding]int{}
 	var last *binding
 	var at int
 	for i := range b.items {
@@ -215,10 +215,13 @@ func (b *batch) groups(route, routes int) (groups [][]int) {
 		}
 		if bound := b.bound[i*routes+route]; bound != last || bound.whole != nil {
 			var known bool
-			if at, known = places[bound.group]; !known || bound.whole != nil {
-				at, groups = len(groups), append(groups, nil)
+			if at, known = placed[bound]; !known || bound.whole != nil {
+				if at, known = places[bound.group]; !known || bound.whole != nil {
+					at, groups = len(groups), append(groups, nil)
+				}
+				places[bound.group], placed[bound] = at, at
 			}
-			places[bound.group], last = at, bound
+			last = bound
 		}
 		groups[at] = append(groups[at], i)
 	}

@@ -41,8 +41,9 @@ type addresser struct {
 	uri                   func(topic string) string
 	producer              *client.Producer
 
-	// routes has the topics of this step.
+	// routes has the topics of this step, and fixed the one if there can be no other.
 	routes   map[string]*route
+	fixed    *route
 	now      int64
 	envelope envelope
 	keyBytes []byte
@@ -94,7 +95,7 @@ func (a *addresser) configure(config *component.Config, producer *client.Produce
 
 func (a *addresser) beginStep() {
 	clear(a.routes)
-	a.now = time.Now().UnixMilli()
+	a.fixed, a.now = nil, time.Now().UnixMilli()
 }
 
 // address returns an envelope that is valid until the next call.
@@ -135,6 +136,9 @@ func (a *addresser) address(ctx context.Context, f *component.FlowFile) (e *enve
 }
 
 func (a *addresser) routeOf(ctx context.Context, f *component.FlowFile) (*route, error) {
+	if a.fixed != nil {
+		return a.fixed, a.fixed.err
+	}
 	name, err := a.topic.Render(f)
 	if err != nil {
 		return nil, fmt.Errorf("topic_name: %w", err)
@@ -152,7 +156,9 @@ func (a *addresser) routeOf(ctx context.Context, f *component.FlowFile) (*route,
 		} else if r.err == nil && !a.roundRobin {
 			r.sticky = r.topic.Turn()
 		}
-		a.routes[name] = r
+		if a.routes[name] = r; a.fixedTopic {
+			a.fixed = r
+		}
 	}
 	return r, r.err
 }

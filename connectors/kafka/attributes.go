@@ -60,6 +60,7 @@ func appendEscaped(out, text []byte) []byte {
 
 // parseHeaders adds those of kafka.headers to headers, but for the names that replaced selects.
 func parseHeaders(text string, headers *client.Headers, replaced func(name string) bool) error {
+	escaped := strings.IndexByte(text, '%') >= 0
 	for pair := range strings.SplitSeq(text, "&") {
 		if pair == "" {
 			continue
@@ -67,9 +68,11 @@ func parseHeaders(text string, headers *client.Headers, replaced func(name strin
 			pair = ""
 		}
 		name, value, hasValue := strings.Cut(pair, "=")
-		name, err := url.PathUnescape(name)
-		if err == nil {
-			value, err = url.PathUnescape(value)
+		var err error
+		if escaped {
+			if name, err = url.PathUnescape(name); err == nil {
+				value, err = url.PathUnescape(value)
+			}
 		}
 		switch {
 		case err != nil:

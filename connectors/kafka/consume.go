@@ -18,12 +18,13 @@ const parseFailure = "parse failure"
 
 // Consume declares ConsumeKafka.
 var Consume = &component.Spec{
-	Type:     "ConsumeKafka",
-	NiFi:     origins["ConsumeKafka"],
-	Summary:  "Reads Kafka topics as a member of a consumer group.",
-	Tags:     []string{"kafka", "source", "consume", "record"},
-	Source:   true,
-	External: true,
+	Type:      "ConsumeKafka",
+	NiFi:      origins["ConsumeKafka"],
+	Summary:   "Reads Kafka topics as a member of a consumer group.",
+	Tags:      []string{"kafka", "source", "consume", "record"},
+	Source:    true,
+	External:  true,
+	RunsAhead: true,
 	Notes: []string{
 		"Offsets are stored with the FlowFiles, and committed to the group after both are fsynced. So each message is taken once, in the order of its partition, across crashes, broker restarts and orderly rebalances. " +
 			"If the group gives a partition to another member while this one is dead or cut off, that member takes the last uncommitted messages again.",
@@ -93,7 +94,7 @@ type consumer struct {
 
 	env     component.Env
 	running *client.Consumer
-	// lease is that of a step that is not yet on disk.
+	// lease is that of the last step, unless it was undone.
 	lease *client.Lease
 }
 
@@ -172,6 +173,10 @@ func (c *consumer) Process(ctx context.Context, s component.Session) error {
 	if c.running == nil {
 		c.subscribe(s)
 	}
+	if c.lease != nil {
+		c.lease.Pass()
+		c.lease = nil
+	}
 	lease, err := c.running.Lease(ctx, c.env.Once)
 	if err != nil {
 		return err
@@ -186,7 +191,9 @@ func (c *consumer) Process(ctx context.Context, s component.Session) error {
 	case lease.Empty() && lease.Outage != nil:
 		return component.Outage(lease.Outage)
 	case lease.Empty():
-		c.Reset()
+		if c.Reset(); lease.Early && c.env.Once {
+			c.env.Wake() // by the next step the last is kept, so that one can wait
+		}
 		return nil
 	case lease.Outage != nil && !c.env.Once:
 		s.Report(lease.Outage) // other partitions go on
@@ -201,10 +208,7 @@ func (c *consumer) Process(ctx context.Context, s component.Session) error {
 	for key, position := range lease.Reached {
 		s.SetState(positionPrefix+key, fmt.Appendf(nil, "%d %s", position.Offset, position.Note))
 	}
-	s.OnDurable(func() {
-		lease.Keep()
-		c.lease = nil
-	})
+	s.OnDurable(lease.Keep)
 	s.Pause(time.Nanosecond) // asks for the next step, even if this one only moved an offset
 	return nil
 }

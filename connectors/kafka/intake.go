@@ -38,6 +38,7 @@ type intake struct {
 	// origin is where the messages in hand come from.
 	origin  common
 	scratch []byte
+	arena   component.Arena
 }
 
 // common is what the FlowFiles of a partition have in common.
@@ -87,6 +88,7 @@ func (t *intake) configure(config *component.Config) (err error) {
 }
 
 func (t *intake) take(ctx context.Context, s component.Session, lease *client.Lease, count int, size int64) error {
+	defer func() { t.arena = component.Arena{} }()
 	if t.strategy == perMessage {
 		return lease.Read(count, size, func(source *client.Source, m *client.Message) error {
 			t.turnTo(source)
@@ -159,9 +161,9 @@ func (t *intake) describe(m *client.Message, filename string) *component.Attribu
 	}
 	keyEnd := len(text)
 	t.scratch = appendHeaders(text, m.Headers)
-	values := string(t.scratch)
+	values := t.arena.Text(t.scratch)
 
-	layer := append(make([]component.Attribute, 0, 5),
+	layer := append(t.arena.Layer(5)[:0],
 		component.Attribute{Name: component.AttrFilename, Value: filename},
 		component.Attribute{Name: attrOffset, Value: values[:offsetEnd]},
 		component.Attribute{Name: attrTimestamp, Value: values[offsetEnd:timestampEnd]})
@@ -174,7 +176,7 @@ func (t *intake) describe(m *client.Message, filename string) *component.Attribu
 	if m.Value == nil {
 		layer = append(layer, component.Attribute{Name: attrTombstone, Value: "true"})
 	}
-	return t.origin.attributes.With(layer).With(t.chosenHeaders(m))
+	return t.arena.With(t.origin.attributes, layer).With(t.chosenHeaders(m))
 }
 
 // chosenHeaders are those that become attributes of their own. The last of a name counts.

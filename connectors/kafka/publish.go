@@ -180,6 +180,7 @@ func (p *publisher) step(ctx context.Context, s component.Session) error {
 	if err := p.flush(ctx, s); err != nil {
 		return err
 	}
+	var arena component.Arena
 	for i, f := range files {
 		switch j := &p.jobs[i]; {
 		case j.Rejected != nil && j.Delivered > 0:
@@ -188,7 +189,7 @@ func (p *publisher) step(ctx context.Context, s component.Session) error {
 			s.Fail(f, j.Rejected)
 		default:
 			if f.Event = j.event; j.Delivered == 1 {
-				f.SetAll(sentOne)
+				f.Attributes = arena.With(f.Attributes, sentOne)
 			} else {
 				f.Set(attrSent, strconv.Itoa(j.Delivered))
 			}
@@ -233,7 +234,7 @@ func (p *publisher) pack(ctx context.Context, s component.Session, f *component.
 			err = p.stream(ctx, s, f, j, to)
 		}
 	}
-	if component.IsOutage(err) || ctx.Err() != nil {
+	if err != nil && component.IsOutage(err) || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
 	if j.complete = true; err != nil {

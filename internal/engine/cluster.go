@@ -38,7 +38,7 @@ func (e *Engine) cutLinks(graph *flow.Graph, stations []*station, plan map[*stat
 	add := func(c *connection, role string, source, runs bool, build func(component.Link) component.Processor) (*station, *wiring) {
 		id, link := EndOf(c.queue.ID, role), *c.link
 		node := &flow.Node{
-			ID: id, Key: plan[c.from].node.Key, Spec: &component.Spec{Type: role, Source: source}, Yield: time.Second,
+			ID: id, Key: plan[c.from].node.Key, Spec: &component.Spec{Type: role, Source: source, RunsAhead: source}, Yield: time.Second,
 			Fingerprint: graph.CarrierFingerprint.With(link), Make: func() (component.Processor, error) { return build(link), nil },
 		}
 		if runs {

@@ -22,6 +22,7 @@ type harness struct {
 	fs vfs.FS
 	// step is what a Step processor does with each FlowFile. It returns the relationship.
 	step func(s component.Session, f *component.FlowFile, content string) (string, error)
+	more []*component.Spec
 
 	mu        sync.Mutex
 	collected map[string][]string
@@ -52,7 +53,7 @@ func (h *harness) registry() *component.Registry {
 		return nil
 	})
 	poll.Poll = "1 hour"
-	return component.NewRegistry(
+	return component.NewRegistry(append(h.more,
 		poll,
 		// Numbers emits 000 to count-1, once in the life of the data directory.
 		spec("Numbers", true, []component.Property{{Key: "count", Kind: component.Count}}, func(c *component.Config, s component.Session) error {
@@ -93,7 +94,7 @@ func (h *harness) registry() *component.Registry {
 			})
 			return nil
 		}),
-	)
+	)...)
 }
 
 type run struct {

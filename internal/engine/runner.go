@@ -44,6 +44,7 @@ type runner struct {
 	// stride limits the steps that follow an outage, in case it was their size that did not fit. Zero is no limit.
 	stride   int64
 	warnings throttle
+	owed     debt
 }
 
 // wake asks for a step, whatever the queues hold.
@@ -80,6 +81,7 @@ func (r *runner) loop() {
 		draining, leaving := r.draining, r.leaving.Err() != nil || !e.allows(r.node)
 		e.mu.Unlock()
 		if leaving {
+			r.pay(r.ctx, &r.owed)
 			r.leave()
 			return
 		}
@@ -89,6 +91,10 @@ func (r *runner) loop() {
 		if due {
 			r.step(r.ctx, room, draining)
 			stepped = true
+			continue
+		}
+		if r.owed.step != nil {
+			r.pay(r.ctx, &r.owed)
 			continue
 		}
 		// One run waits only for a source's answer.
@@ -252,35 +258,5 @@ func (r *runner) finish(ctx context.Context, s *session) {
 			r.engine.nudge(out.to)
 		}
 	}
-	if len(s.onDurable) > 0 && r.awaitDurable(ctx) {
-		for _, f := range s.onDurable {
-			if err := contain(r.log, func() error { f(); return nil }); err != nil {
-				s.Report(err)
-			}
-		}
-	}
-}
-
-// awaitDurable waits out a full disk, and reports whether the last step is on it.
-func (r *runner) awaitDurable(ctx context.Context) bool {
-	e := r.engine
-	for {
-		err := e.repo.Sync()
-		if !errors.Is(err, repo.ErrNoRoom) {
-			return err == nil
-		}
-		r.pause(err)
-		e.mu.Lock()
-		r.woken, r.resting, r.waitsFor = false, true, r.pausedTo
-		e.mu.Unlock()
-		raise(e.rested)
-		select {
-		case <-time.After(time.Until(r.pausedTo)):
-		case <-ctx.Done():
-			return false
-		}
-		e.mu.Lock()
-		r.resting = false
-		e.mu.Unlock()
-	}
+	r.owe(ctx, s)
 }

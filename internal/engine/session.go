@@ -28,6 +28,12 @@ type session struct {
 	onDurable []func()
 	cache     repo.CacheStep
 	cacheName string
+
+	arena component.Arena
+	// stream is that of the last CreateAt, whose position 0 has the id first. Its FlowFiles came at one time.
+	stream  string
+	first   component.ID
+	arrived time.Time
 }
 
 // RouteCopy is the detail of the clone that each further target of a route gets.
@@ -75,11 +81,14 @@ func (s *session) Room() (count int, bytes int64) {
 }
 
 func (s *session) Create() *component.FlowFile {
-	return s.txn.Adopt(component.NewFlowFile(s.runner.engine.repo.NewID()))
+	return s.txn.Adopt(s.arena.NewFlowFile(s.runner.engine.repo.NewID(), time.Now()))
 }
 
 func (s *session) CreateAt(stream string, position uint64) *component.FlowFile {
-	return s.txn.Adopt(component.NewFlowFile(component.IDAt(s.runner.node.ID, stream, position)))
+	if stream != s.stream || s.arrived.IsZero() {
+		s.stream, s.first, s.arrived = stream, component.IDAt(s.runner.node.ID, stream, 0), time.Now()
+	}
+	return s.txn.Adopt(s.arena.NewFlowFile(component.ID{Origin: s.first.Origin, Serial: position}, s.arrived))
 }
 
 func (s *session) Fork(parent *component.FlowFile) *component.FlowFile {

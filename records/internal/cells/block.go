@@ -56,6 +56,7 @@ func (b *Block) Reset() {
 		b.Text, b.Cells = nil, nil
 	}
 	b.reset()
+	clear(b.outlined)
 	b.last, b.origin = false, 0
 }
 

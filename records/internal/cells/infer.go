@@ -21,6 +21,9 @@ type inference struct {
 	// treated has an entry for each column while respelled rows are inferred.
 	treated []treatment
 	known   map[string]*records.Schema
+	// outlined has schemas by the outline of a row, for as long as the table's Names last.
+	outlined map[string]*records.Schema
+	outline  []byte
 }
 
 type inferred struct {
@@ -30,6 +33,13 @@ type inferred struct {
 
 // infer finds the schema of the rows from firstRow on.
 func (b *Block) infer(firstRow int, empty bool) *records.Schema {
+	if firstRow > 0 && firstRow == b.Rows-1 && !empty && b.reader.Times == nil && !b.reader.AllText && len(b.treated) == 0 {
+		return b.inferRow()
+	}
+	return b.inferRows(firstRow, empty)
+}
+
+func (b *Block) inferRows(firstRow int, empty bool) *records.Schema {
 	open := b.json || empty && len(b.Names) == 0
 	columns, inOrder := b.columns[:0], true
 	for column, name := range b.Names {

@@ -36,7 +36,7 @@ func (h *Headers) Add(name string, value []byte) {
 // All yields each name and value, in order.
 func (h Headers) All() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		for d := (decoder{data: h.Data}); len(d.data) > 0; {
+		for d := (decoder{data: h.Data}); d.at < len(d.data); {
 			if !yield(d.take(d.varint()), d.take(d.varint())) {
 				return
 			}
@@ -107,7 +107,7 @@ func (b *Batch) read(m *Message) error {
 	m.Offset = b.baseOffset + d.varint()
 	m.Key, m.Value = d.take(d.varint()), d.take(d.varint())
 	m.Headers.Count = int(d.varint())
-	m.Headers.Data, b.records = d.data, all.data
+	m.Headers.Data, b.records = d.rest(), all.rest()
 	return d.err
 }
 
@@ -143,7 +143,7 @@ func decodeBatch(data []byte, from, to int64) (b Batch, err error) {
 	b.producer = d.int64()
 	d.take(6)
 	if count := d.int32(); count != 0 {
-		if b.records, err = decompress(compress.Compression(b.attributes&codecMask), d.data); err == nil {
+		if b.records, err = decompress(compress.Compression(b.attributes&codecMask), d.rest()); err == nil {
 			err = b.trim(count, from, to)
 		}
 	}
@@ -174,7 +174,7 @@ func (b *Batch) trim(count int32, from, to int64) error {
 
 func (h Headers) valid() bool {
 	d := decoder{data: h.Data}
-	for ; len(d.data) > 0; h.Count-- {
+	for ; d.at < len(d.data); h.Count-- {
 		d.take(d.varint())
 		d.take(d.varint())
 	}

@@ -61,7 +61,8 @@ func TestLeases(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		next := int64(1)
+		next, onDisk := int64(1), int64(1)
+		keepLast := func() {}
 		for len(in.queue) > 0 {
 			lease, _ := in.Lease(t.Context(), false)
 			reached := next
@@ -73,14 +74,17 @@ func TestLeases(t *testing.T) {
 			}); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
-			if random.IntN(3) == 0 {
+			keepLast()
+			if keepLast = func() {}; random.IntN(3) == 0 {
 				lease.Release()
+			} else if next, keepLast = reached, func() { lease.Keep(); onDisk = reached }; random.IntN(2) == 0 {
+				lease.Pass()
 			} else {
-				lease.Keep()
-				next = reached
+				keepLast()
+				keepLast = func() {}
 			}
-			if position, kept := in.uncommitted[source.Partition]; kept && position.Offset != next {
-				t.Fatalf("seed %d: would commit %d, with %d next", seed, position.Offset, next)
+			if position, kept := in.uncommitted[source.Partition]; kept && position.Offset != onDisk {
+				t.Fatalf("seed %d: would commit %d, with %d on disk", seed, position.Offset, onDisk)
 			}
 		}
 		if next != 50 || in.weight != 0 {
@@ -99,6 +103,18 @@ func TestPartitionsAreNotHandedBackDuringAStep(t *testing.T) {
 	}
 	if lease.Release(); in.recall(ended) != nil {
 		t.Error("not after the lease either")
+	}
+	lease, _ = in.Lease(t.Context(), false)
+	if lease.Pass(); in.recall(ended) == nil {
+		t.Error("before the step is on disk")
+	}
+	next, err := in.Lease(ended, true)
+	if err != nil || !next.Early {
+		t.Fatalf("the next step waited, which holds up the last: %v", err)
+	}
+	next.Release()
+	if lease.Keep(); in.recall(ended) != nil {
+		t.Error("not once it is on disk either")
 	}
 }
 

@@ -35,6 +35,8 @@ type inbox struct {
 	queue   []stretch
 	weight  int
 	leased  bool
+	// unsynced counts the leases that have been passed and not yet kept.
+	unsynced int
 	// kept has the positions that are on disk by Source.Key, and uncommitted those that the group does not know yet.
 	kept        map[string]Position
 	uncommitted map[Partition]Position
@@ -85,7 +87,7 @@ func (in *inbox) put(ctx context.Context, s stretch) error {
 
 // recall drops what is not taken, once the fate of what is taken is known. The fetchers must have ended.
 func (in *inbox) recall(ctx context.Context) error {
-	return in.when(ctx, func() bool { return !in.leased }, func() {
+	return in.when(ctx, func() bool { return !in.leased && in.unsynced == 0 }, func() {
 		in.queue, in.weight, in.news.Finished = nil, 0, false
 	})
 }
@@ -117,21 +119,24 @@ type Lease struct {
 	News
 	// Reached is where reading has got to, by Source.Key.
 	Reached map[string]Position
+	// Early says that the last lease is not kept yet, so this one has not waited: the group may be waiting for that.
+	Early bool
 
 	inbox      *inbox
 	partitions map[Partition]Position
 	rest       []stretch
-	// passed counts the stretches that are read to their end.
-	passed int
+	// finished counts the stretches that are read to their end.
+	finished int
+	passed   bool
 }
 
 // Lease returns at once, unless wait asks it to stay until there are messages or the consumer can get no further.
 func (in *inbox) Lease(ctx context.Context, wait bool) (*Lease, error) {
 	l := &Lease{inbox: in, Reached: map[string]Position{}, partitions: map[Partition]Position{}}
 	return l, in.when(ctx, func() bool {
-		return !in.leased && (!wait || len(in.queue) > 0 || in.news.Finished || in.news.Outage != nil || in.news.MemberID != "")
+		return !in.leased && (!wait || in.unsynced > 0 || len(in.queue) > 0 || in.news.Finished || in.news.Outage != nil || in.news.MemberID != "")
 	}, func() {
-		l.News, l.rest = in.news, slices.Clone(in.queue)
+		l.News, l.rest, l.Early = in.news, slices.Clone(in.queue), in.unsynced > 0
 		in.leased, in.news.Problems = true, nil
 	})
 }
@@ -143,7 +148,7 @@ func (l *Lease) Empty() bool { return len(l.rest) == 0 }
 // The messages stay valid after their visit.
 func (l *Lease) Read(count int, bytes int64, visit func(*Source, *Message) error) error {
 	var m Message
-	for ; len(l.rest) > 0; l.rest, l.passed = l.rest[1:], l.passed+1 {
+	for ; len(l.rest) > 0; l.rest, l.finished = l.rest[1:], l.finished+1 {
 		s := &l.rest[0]
 		s.batches = slices.Clone(s.batches) // the inbox's own stay as they are, for Release
 		for started := false; len(s.batches) > 0; {
@@ -173,16 +178,29 @@ func (l *Lease) reach(source *Source, offset int64) {
 	l.Reached[source.Key], l.partitions[source.Partition] = position, position
 }
 
-// Keep says that what was read is on disk, so its offsets may be committed.
-func (l *Lease) Keep() {
+// Pass lets the next lease read on from here. Keep must follow.
+func (l *Lease) Pass() {
+	if l.passed {
+		return
+	}
 	in := l.inbox
 	in.update(func() {
-		for _, s := range in.queue[:l.passed] {
+		for _, s := range in.queue[:l.finished] {
 			in.weight -= s.weight
 		}
-		in.queue, in.leased = slices.Delete(in.queue, 0, l.passed), false
+		in.queue, in.leased = slices.Delete(in.queue, 0, l.finished), false
 		copy(in.queue, l.rest)
-		if l.MemberID != "" {
+		in.unsynced++
+	})
+	l.passed = true
+}
+
+// Keep says that what was read is on disk, so its offsets may be committed.
+func (l *Lease) Keep() {
+	l.Pass()
+	in := l.inbox
+	in.update(func() {
+		if in.unsynced--; l.MemberID == in.news.MemberID {
 			in.news.MemberID = ""
 		}
 		maps.Copy(in.kept, l.Reached)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/compress"
@@ -94,7 +95,7 @@ func (log *partitionLog) prepare(compression compress.Compression) error {
 		if count == 0 {
 			return nil
 		}
-		batch, err := appendBatch(make([]byte, 4, 4+size), log.queue[:count], compression)
+		batch, err := appendBatch(slices.Grow(spareBuffer(), 4+size)[:4], log.queue[:count], compression)
 		if err != nil {
 			return err
 		}
@@ -102,6 +103,16 @@ func (log *partitionLog) prepare(compression compress.Compression) error {
 		log.batch, log.pending = batch, count
 	}
 	stamp(log.batch[4:], *log.identity, log.sequence)
+	return nil
+}
+
+// batchBuffers has the memory of batches that brokers have taken.
+var batchBuffers sync.Pool
+
+func spareBuffer() []byte {
+	if spare, ok := batchBuffers.Get().(*[]byte); ok {
+		return (*spare)[:0]
+	}
 	return nil
 }
 
@@ -138,6 +149,7 @@ func (log *partitionLog) accept() {
 	}
 	log.sequence = (log.sequence + int32(log.pending)) & math.MaxInt32
 	log.maxCount = min(2*log.maxCount, math.MaxInt32)
+	batchBuffers.Put(new(log.batch))
 	log.advance()
 }
 

@@ -10,24 +10,26 @@ var errMalformed = errors.New("the data is cut short or malformed")
 // decoder reads Kafka's primitive types. After a fault it yields zeros.
 type decoder struct {
 	data []byte
+	at   int
 	// flexible selects the compact lengths and tagged fields of newer versions.
 	flexible bool
 	err      error
 }
 
-func (d *decoder) fault() { d.data, d.err = nil, errMalformed }
+func (d *decoder) fault() { d.at, d.err = len(d.data), errMalformed }
+
+// rest is what has not been read.
+func (d *decoder) rest() []byte { return d.data[d.at:] }
 
 // take returns nil for the length -1, which is how Kafka writes null.
 func (d *decoder) take(n int64) []byte {
-	if n < 0 || n > int64(len(d.data)) {
-		if n != -1 {
-			d.fault()
-		}
-		return nil
+	if uint64(n) <= uint64(len(d.data)-d.at) {
+		d.at += int(n)
+		return d.data[d.at-int(n) : d.at : d.at]
+	} else if n != -1 {
+		d.fault()
 	}
-	taken := d.data[:n:n]
-	d.data = d.data[n:]
-	return taken
+	return nil
 }
 
 func (d *decoder) unsigned(size int64) (value uint64) {
@@ -42,13 +44,15 @@ func (d *decoder) int32() int32 { return int32(d.unsigned(4)) }
 func (d *decoder) int64() int64 { return int64(d.unsigned(8)) }
 
 func (d *decoder) uvarint() uint64 {
-	value, size := binary.Uvarint(d.data)
-	if size <= 0 {
-		d.fault()
-		return 0
+	var value uint64
+	for at, shift := d.at, 0; at < len(d.data) && shift < 64; at, shift = at+1, shift+7 {
+		if value |= uint64(d.data[at]&0x7f) << shift; d.data[at] < 0x80 {
+			d.at = at + 1
+			return value
+		}
 	}
-	d.data = d.data[size:]
-	return value
+	d.fault()
+	return 0
 }
 
 func (d *decoder) varint() int64 {
