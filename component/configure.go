@@ -80,7 +80,8 @@ func (s *Spec) Configure(settings []Setting, services Services) (*Config, []*Pro
 
 // Property finds a property by any spelling of its key.
 func (s *Spec) Property(key string) (*Property, error) {
-	same := func(other string) bool { return suggest.Fold(other) == suggest.Fold(key) }
+	folded := suggest.Fold(key)
+	same := func(other string) bool { return suggest.Fold(other) == folded }
 	var keys []string
 	var mapHint string
 	for i := range s.Properties {

@@ -47,6 +47,30 @@ func TestAParkedFlowFileIsListedAfterItsJournalIsRewritten(t *testing.T) {
 	}
 }
 
+func TestLookUpsOutlastThePagesThatAreKeptDecoded(t *testing.T) {
+	r := open(t, vfs.NewMem(), "data")
+	defer r.Close()
+	var ids []component.ID
+	for range 3 * recentBytes / windowReach / 2 {
+		txn := r.Worker("test").Begin()
+		ids = append(ids, r.NewID())
+		txn.Put(txn.Adopt(component.FlowFile{ID: ids[len(ids)-1]}), Destination{})
+		check(t, txn.Commit())
+	}
+	h, err := r.History(t.Context())
+	check(t, err)
+	defer h.Close()
+	for _, id := range append(ids, ids...) {
+		events := 0
+		if check(t, h.Find(Subject, id, Span{}, func(*Event) error { events++; return nil })); events != 1 {
+			t.Fatalf("%s has %d events", id, events)
+		}
+	}
+	if kept := len(h.recent.byFirst); kept > recentBytes/windowReach {
+		t.Errorf("%d pages are kept", kept)
+	}
+}
+
 func FuzzIndexReading(f *testing.F) {
 	f.Add(postings{covered: 9, list: []uint64{1 << 40, 1<<63 | 5}}.encode(), uint64(1<<63))
 	f.Fuzz(func(_ *testing.T, data []byte, term uint64) {

@@ -13,8 +13,8 @@ import (
 const (
 	// smallIndex is the size up to which an index is read whole and not kept open.
 	smallIndex = 32 << 10
-	// recentPages is how many pages a History keeps decoded.
-	recentPages = 16
+	// recentBytes bounds the pages that a History keeps decoded: some dozens of full ones, or a thousand and more of small steps.
+	recentBytes = 12 << 20
 )
 
 // journalView is a segment as a History sees it.
@@ -79,24 +79,51 @@ func (h *History) Find(role Role, id component.ID, span Span, visit Visitor) err
 	return nil
 }
 
+// recentPages has the pages that look-ups came to last.
+type recentPages struct {
+	byFirst map[int64]*eventPage
+	order   []recentPage
+	bytes   int
+}
+
+type recentPage struct {
+	*eventPage
+	bytes int
+}
+
+// spare returns a page to decode into, after it has made room.
+func (r *recentPages) spare() *eventPage {
+	p := &eventPage{}
+	for r.bytes > recentBytes {
+		oldest := r.order[0]
+		delete(r.byFirst, oldest.first)
+		p, r.order[0], r.order, r.bytes = oldest.eventPage, recentPage{}, r.order[1:], r.bytes-oldest.bytes
+	}
+	return p
+}
+
+func (r *recentPages) add(p *eventPage, encoded int) {
+	const perFile = 256 // with its attributes
+	if r.byFirst == nil {
+		r.byFirst = map[int64]*eventPage{}
+	}
+	bytes := windowReach + encoded + perFile*cap(p.files)
+	r.byFirst[p.first], r.order, r.bytes = p, append(r.order, recentPage{p, bytes}), r.bytes+bytes
+}
+
 func (h *History) page(claim component.Claim) (*eventPage, error) {
-	first := eventID(claim.Segment, claim.Offset)
-	if at := slices.IndexFunc(h.decoded, func(p *eventPage) bool { return p.first == first }); at >= 0 {
-		return h.decoded[at], nil
+	if p := h.recent.byFirst[eventID(claim.Segment, claim.Offset)]; p != nil {
+		return p, nil
 	}
 	data, err := h.read(claim)
 	if data == nil {
 		return nil, err
 	}
-	p := &eventPage{}
-	if len(h.decoded) == recentPages {
-		p = h.decoded[0]
-		h.decoded = slices.Delete(h.decoded, 0, 1)
-	}
+	p := h.recent.spare()
 	if err := p.decode(claim, data); err != nil {
 		return nil, err
 	}
-	h.decoded = append(h.decoded, p)
+	h.recent.add(p, len(data))
 	return p, nil
 }
 

@@ -63,9 +63,8 @@ type History struct {
 	snapshot *pebble.Snapshot
 	segments []*journalView
 	window   window
-	// decoded has the pages that look-ups came to last.
-	decoded []*eventPage
-	closers []io.Closer
+	recent   recentPages
+	closers  []io.Closer
 }
 
 type eventPage struct {
@@ -185,9 +184,10 @@ func (h *History) read(claim component.Claim) ([]byte, error) {
 	return nil, nil
 }
 
+const windowReach = 8 << 10
+
 // readNear reads small pages together with their neighbours, always into new memory.
 func (h *History) readNear(claim component.Claim) ([]byte, error) {
-	const reach = 8 << 10
 	w := &h.window
 	if w.file == nil || w.file.id != claim.Segment {
 		w.close()
@@ -198,8 +198,8 @@ func (h *History) readNear(claim component.Claim) ([]byte, error) {
 		w.file = file
 	}
 	if claim.Offset < w.offset || claim.Offset+claim.Size > w.offset+int64(len(w.data)) {
-		w.offset = claim.Offset &^ (reach - 1)
-		w.data = make([]byte, max(claim.Offset+claim.Size-w.offset, reach))
+		w.offset = claim.Offset &^ (windowReach - 1)
+		w.data = make([]byte, max(claim.Offset+claim.Size-w.offset, windowReach))
 		n, err := w.file.ReadAt(w.data, w.offset)
 		if w.data = w.data[:n]; err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
@@ -210,7 +210,7 @@ func (h *History) readNear(claim component.Claim) ([]byte, error) {
 
 func (p *eventPage) decode(claim component.Claim, data []byte) (err error) {
 	p.first = eventID(claim.Segment, claim.Offset)
-	p.step, p.files, err = decodePage(data, slices.Grow(p.files[:0], min(len(data)/4, pageCount)))
+	p.step, p.files, err = decodePage(data, slices.Grow(p.files[:0], min(len(data)/64, pageCount)))
 	return err
 }
 

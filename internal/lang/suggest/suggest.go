@@ -10,7 +10,7 @@ import (
 // Fold drops what does not matter in a key or choice: case, blanks, dots, hyphens and underscores.
 func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune(" .-_", r) {
+		if r == ' ' || r == '.' || r == '-' || r == '_' {
 			return -1
 		}
 		return unicode.ToLower(r)
