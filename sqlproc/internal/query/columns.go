@@ -73,18 +73,34 @@ func (s *statement) withLookups(fields []records.Field) *records.Type {
 	return all
 }
 
+// members is a type, or nil, with what it takes to find many of its fields by their names in SQL.
+type members struct {
+	*records.Type
+	names  []string
+	places map[string]int
+}
+
+func membersOf(t *records.Type) members {
+	m := members{Type: t}
+	if t != nil && t.Kind == records.Struct {
+		m.names, m.places = duck.Names(t.Fields), make(map[string]int, len(t.Fields))
+		for i, name := range m.names {
+			m.places[duck.Fold(name)] = i
+		}
+	}
+	return m
+}
+
 // style decides how a result column prints. The scale of a decimal follows from
 // the rows at hand, so trailing zeros show only where a cast or the input column asks for them.
-func (s *statement) style(column *duck.Column, input *records.Type) records.Field {
+func (s *statement) style(column *duck.Column, input members) records.Field {
 	field := column.Field
 	var like *records.Type
-	if input != nil && input.Kind == records.List {
+	if input.Type != nil && input.Kind == records.List {
 		like = &input.Fields[0].Type
-	} else if input != nil {
-		if i := memberIndex(input, field.Name); i >= 0 {
-			if like = &input.Fields[i].Type; field.Name == duck.Names(input.Fields)[i] {
-				field.Name = input.Fields[i].Name
-			}
+	} else if i, found := input.places[duck.Fold(field.Name)]; found {
+		if like = &input.Fields[i].Type; field.Name == input.names[i] {
+			field.Name = input.Fields[i].Name
 		}
 	}
 	field.Ragged = field.Scale > 0 && !s.decimals[column.SQL]
@@ -93,8 +109,9 @@ func (s *statement) style(column *duck.Column, input *records.Type) records.Fiel
 		field.Ragged = field.Ragged && (like.Ragged || like.Scale != field.Scale)
 	}
 	field.Fields = slices.Clone(field.Fields)
+	inner := membersOf(like)
 	for i := range field.Fields {
-		field.Fields[i] = s.style(&column.Members()[i], like)
+		field.Fields[i] = s.style(&column.Members()[i], inner)
 	}
 	return field
 }

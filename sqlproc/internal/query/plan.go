@@ -103,11 +103,12 @@ func (s *statement) bindWhole(conn *duck.Conn, fields []records.Field, plain boo
 		if plain && len(columns) != len(sources) {
 			return nil, errNotPlain
 		}
+		input := membersOf(s.withLookups(t.Fields))
 		for i := range columns {
 			if len(fields) == 0 && isHidden(columns[i].Name) {
 				continue
 			}
-			o := output{Field: s.style(&columns[i], s.withLookups(t.Fields)), source: -1}
+			o := output{Field: s.style(&columns[i], input), source: -1}
 			if selected = append(selected, i); plain && p.verbatim[sources[i]] != nil {
 				o.source = sources[i]
 			} else if plain && sources[i] >= 0 && sources[i] < len(fields) {
@@ -153,12 +154,12 @@ func (s *statement) bindRowWise(conn *duck.Conn, fields []records.Field) (*Plan,
 		if len(columns) != len(sources) {
 			return nil, errNotPlain // an item of the select list makes several columns
 		}
-		selected := []int{slices.Index(sources, len(fields))}
+		selected, input := []int{slices.Index(sources, len(fields))}, membersOf(s.withLookups(nil))
 		for i, source := range sources {
 			switch {
 			case source < 0:
 				selected = append(selected, i)
-				p.addOutput(output{Field: s.style(&columns[i], s.withLookups(nil)), source: -1})
+				p.addOutput(output{Field: s.style(&columns[i], input), source: -1})
 			case source < len(fields):
 				name := columns[i].Name
 				if name == names[source] {
