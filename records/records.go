@@ -122,6 +122,13 @@ type Lazy interface {
 	Check() error
 }
 
+// Recycling is a Block that can use the memory of its columns again.
+type Recycling interface {
+	// Recycler returns a function to call, at most once, when nothing that the block has given since it was filled
+	// is in use or will be asked for. The block may have been filled again by then.
+	Recycler() func()
+}
+
 // The errors by which Block.Add declines a content. One that is too large can still be streamed.
 var (
 	ErrFull  = errors.New("block is full")

@@ -79,7 +79,19 @@ func (v *Visit) Turn() error {
 	return s.err
 }
 
+// Admit lets the visits to later blocks start, though this one may be the first.
+func (v *Visit) Admit() { v.scan.admit() }
+
+// Recycler is Recycling.Recycler for any block.
+func (v *Visit) Recycler() func() {
+	if block, ok := v.Block.(Recycling); ok {
+		return block.Recycler()
+	}
+	return func() {}
+}
+
 type scan struct {
+	admit func()
 	visit func(*Visit) error
 	known *Schema
 
@@ -115,17 +127,24 @@ func (s *Scanner) Scan(ctx context.Context, source Source, visit func(*Visit) er
 			return NewScanner(reader).Scan(ctx, source.again(content), visit)
 		})
 	}
-	if sc.step(ctx, 0, s.blocks[0]) {
-		var lanes sync.WaitGroup
-		for lane, block := range s.blocks {
-			lanes.Go(func() {
-				for more := true; more; {
-					more = sc.step(ctx, lane, block)
-				}
-			})
-		}
-		lanes.Wait()
+	var lanes sync.WaitGroup
+	start := func(lane int) {
+		lanes.Go(func() {
+			for more := true; more; {
+				more = sc.step(ctx, lane, s.blocks[lane])
+			}
+		})
 	}
+	sc.admit = sync.OnceFunc(func() {
+		for lane := 1; lane < len(s.blocks); lane++ {
+			start(lane)
+		}
+	})
+	if sc.step(ctx, 0, s.blocks[0]) {
+		sc.admit()
+		start(0)
+	}
+	lanes.Wait()
 	if sc.err == nil && source.Known == nil && source.Counted != nil {
 		source.Counted(sc.omitted)
 	}

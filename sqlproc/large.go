@@ -170,6 +170,7 @@ func (p *pass) visit(ctx context.Context, v *records.Visit) error {
 			return p.routes[i].blame(err)
 		}
 	}
+	v.Recycler()()
 	for i, r := range p.running {
 		if r != nil {
 			if err := buffers[i].flush(v, &r.out); err != nil {

@@ -8,50 +8,54 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
-	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 )
 
 // assembler makes one file of runs.
 type assembler struct {
 	*writer
 	plan    *plan
-	content io.Writer
-	// failure is the content's own error, which the library does not always pass on as it is.
-	failure error
-
-	file  *file.Writer
-	group file.BufferedRowGroupWriter
-	// size is that of the runs in the group.
+	content position
+	// pager puts headers before pages.
+	pager  file.PageWriter
+	footer metadata.FileMetaData
+	// size is that of the runs in the row group.
 	size    int
 	columns []chunk
 }
 
-// chunk is a column of the row group that is being written.
-type chunk struct {
-	writer file.ColumnChunkWriter
-	// waiting is what the present Write has for it, and values counts what it has been given before.
-	waiting []column
-	values  int
-	// plain says that a dictionary was of no use, which is taken to hold for later row groups.
-	plain bool
+// position counts what is written.
+type position struct {
+	to io.Writer
+	at int64
+	// last is the size of the latest write. After a page that is its body.
+	last int
+	// failure is the content's own error, which the library does not always pass on as it is.
+	failure error
 }
 
-type writerFunc func([]byte) (int, error)
+func (p *position) Tell() int64 { return p.at }
 
-func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+func (p *position) Write(data []byte) (int, error) {
+	n, err := p.to.Write(data)
+	p.at, p.last, p.failure = p.at+int64(n), n, cmp.Or(p.failure, err)
+	return n, err
+}
 
 func (a *assembler) begin() (err error) {
-	if a.file == nil {
-		a.columns = make([]chunk, len(a.plan.leaves))
-		a.file, err = file.NewParquetWriterWithError(writerFunc(func(data []byte) (n int, err error) {
-			n, err = a.content.Write(data)
-			a.failure = cmp.Or(a.failure, err)
-			return n, err
-		}), a.plan.root, file.WithWriterProps(a.properties))
+	if a.pager != nil {
+		return nil
+	}
+	a.columns, a.footer.FileMetaData = make([]chunk, len(a.plan.leaves)), new(*a.plan.footer.FileMetaData)
+	for i := range a.columns {
+		a.columns[i] = chunk{settings: &a.settings, leaf: a.plan.leaves[i], column: a.plan.footer.Schema.Column(i)}
+	}
+	if a.pager, err = file.NewPageWriter(&a.content, a.properties.Compression(), a.properties.CompressionLevel(), nil, 0, 0, memory.DefaultAllocator, false, nil, nil); err == nil {
+		_, err = io.WriteString(&a.content, magic)
 	}
 	return err
 }
@@ -67,30 +71,34 @@ func contain(write func() error) (err error) {
 }
 
 func (a *assembler) Write(runs []byte) (int, error) {
-	err := contain(func() (err error) {
+	err := contain(func() error {
+		err := a.begin()
 		for rest := runs; len(rest) > 0 && err == nil; {
 			rest, err = a.add(rest)
 		}
 		return err
 	})
-	return len(runs), cmp.Or(a.failure, err)
+	return len(runs), cmp.Or(a.content.failure, err)
 }
 
 func (a *assembler) Close() error {
 	err := contain(func() error {
 		if err := a.begin(); err != nil {
 			return err
+		} else if err := a.endGroup(); err != nil {
+			return err
 		}
-		return a.file.Close()
+		size, err := a.footer.WriteTo(&a.content, nil)
+		if err == nil {
+			_, err = a.content.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(size)), magic...))
+		}
+		return err
 	})
-	return cmp.Or(a.failure, err)
+	return cmp.Or(a.content.failure, err)
 }
 
 // add writes runs until the row group is full, and returns the others.
 func (a *assembler) add(runs []byte) (rest []byte, err error) {
-	if err := a.beginGroup(); err != nil {
-		return nil, err
-	}
 	for rest = runs; len(rest) > 0 && a.size+len(runs)-len(rest) < a.groupSize; {
 		for i, leaf := range a.plan.leaves {
 			var c column
@@ -99,40 +107,78 @@ func (a *assembler) add(runs []byte) (rest []byte, err error) {
 		}
 	}
 	size := len(runs) - len(rest)
-	if err := a.eachColumn(size, func(c *chunk, leaf *shredder) error { return c.write(leaf) }); err != nil {
+	if err := a.eachColumn(size, (*chunk).write); err != nil {
 		return nil, err
 	}
 	if a.size += size; a.size >= a.groupSize {
-		err, a.group = a.group.Close(), nil
+		err = a.endGroup()
 	}
 	return rest, err
 }
 
-func (a *assembler) beginGroup() (err error) {
-	if err = a.begin(); err != nil || a.group != nil {
+func (a *assembler) endGroup() error {
+	if a.size == 0 {
+		return nil
+	} else if err := a.eachColumn(a.size, (*chunk).end); err != nil {
 		return err
 	}
-	a.size = 0
-	a.group, err = a.file.AppendBufferedRowGroupChecked()
-	for i := 0; i < len(a.columns) && err == nil; i++ {
-		c := &a.columns[i]
-		if c.writer, err = a.group.Column(i); err == nil && c.plain {
-			c.dropDictionary()
+	group, rows := metadata.NewRowGroupMetaDataBuilder(a.properties, a.plan.footer.Schema, appendNew(&a.footer.RowGroups)), a.columns[0].rows
+	group.SetNumRows(rows)
+	a.size, a.footer.NumRows = 0, a.footer.NumRows+int64(rows)
+	for i := range a.columns {
+		if err := a.writeChunk(&a.columns[i], group.NextColumnChunk()); err != nil {
+			return err
 		}
-		c.values = 0
+		a.columns[i].encodedChunk = encodedChunk{}
 	}
-	return err
+	return group.Finish(0, int16(len(a.footer.RowGroups)-1))
+}
+
+// appendNew is for a type that the library does not let us name.
+func appendNew[T any](list *[]*T) *T {
+	*list = append(*list, new(T))
+	return (*list)[len(*list)-1]
+}
+
+func (a *assembler) writeChunk(c *chunk, stated *metadata.ColumnChunkMetaDataBuilder) error {
+	start := a.content.at
+	info, counts := metadata.ChunkMetaInfo{NumValues: int64(c.levels), IndexPageOffset: -1}, metadata.EncodingStats{DataEncodingStats: map[pq.Encoding]int32{}}
+	if d := &c.dictionary; c.coded {
+		size, err := a.pager.WriteDictionaryPage(file.NewDictionaryPage(memory.NewBufferBytes(d.data), int32(d.entries), pq.Encodings.Plain))
+		if err != nil {
+			return err
+		}
+		info.DictPageOffset, counts.DictEncodingStats = start, map[pq.Encoding]int32{pq.Encodings.Plain: 1}
+		info.UncompressedSize = size + int64(len(d.data)-a.content.last)
+	}
+	info.DataPageOffset = a.content.at
+	for _, page := range c.pages {
+		size, err := a.pager.WriteDataPage(page)
+		if err != nil {
+			return err
+		}
+		info.UncompressedSize += size + int64(int(page.UncompressedSize())-len(page.Data()))
+		counts.DataEncodingStats[pq.Encoding(page.Encoding())]++
+		recycle(page.Data())
+	}
+	info.CompressedSize = a.content.at - start
+	extremes, err := c.statistics.encode(c.column)
+	if err != nil {
+		return err
+	}
+	stated.SetStats(extremes)
+	return stated.Finish(info, c.coded, c.coded && counts.DataEncodingStats[pq.Encodings.Plain] > 0, counts)
 }
 
 // eachColumn shares the columns among the cores, if there are enough bytes for that to pay.
-func (a *assembler) eachColumn(size int, work func(*chunk, *shredder) error) error {
+func (a *assembler) eachColumn(size int, work func(*chunk) error) error {
 	const bytesPerWorker = 32 << 10
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	errs := make([]error, max(1, min(runtime.GOMAXPROCS(0), len(a.columns), size/bytesPerWorker)))
 	drain := func() (err error) {
 		for i := int(next.Add(1)) - 1; i < len(a.columns) && err == nil; i = int(next.Add(1)) - 1 {
-			err = work(&a.columns[i], a.plan.leaves[i])
+			err = work(&a.columns[i])
 		}
 		return err
 	}
@@ -142,70 +188,4 @@ func (a *assembler) eachColumn(size int, work func(*chunk, *shredder) error) err
 	errs[0] = contain(drain)
 	workers.Wait()
 	return cmp.Or(errs...)
-}
-
-// trial is how many values a dictionary gets to show that they repeat.
-const trial = 4096
-
-func (c *chunk) write(leaf *shredder) error {
-	for _, values := range c.waiting {
-		if err := writeColumn(c.writer, values, leaf.width); err != nil {
-			return err
-		}
-		before := c.values
-		if c.values += values.values; before < trial && c.values >= trial {
-			if dictionary, ok := c.writer.CurrentEncoder().(interface{ NumEntries() int }); ok && dictionary.NumEntries() > c.values*9/10 {
-				c.dropDictionary()
-			}
-		}
-	}
-	clear(c.waiting)
-	c.waiting = c.waiting[:0]
-	return nil
-}
-
-func (c *chunk) dropDictionary() {
-	c.plain = true
-	c.writer.(interface{ FallbackToPlain() }).FallbackToPlain()
-}
-
-func writeColumn(writer file.ColumnChunkWriter, c column, width int) (err error) {
-	switch w := writer.(type) {
-	case *file.BooleanColumnChunkWriter:
-		_, err = w.WriteBatch(unsafe.Slice((*bool)(unsafe.Pointer(unsafe.SliceData(c.data))), c.values), c.defs, c.reps)
-	case *file.Int32ColumnChunkWriter:
-		_, err = w.WriteBatch(arrow.GetData[int32](c.data), c.defs, c.reps)
-	case *file.Int64ColumnChunkWriter:
-		_, err = w.WriteBatch(arrow.GetData[int64](c.data), c.defs, c.reps)
-	case *file.Float32ColumnChunkWriter:
-		_, err = w.WriteBatch(arrow.GetData[float32](c.data), c.defs, c.reps)
-	case *file.Float64ColumnChunkWriter:
-		_, err = w.WriteBatch(arrow.GetData[float64](c.data), c.defs, c.reps)
-	case *file.ByteArrayColumnChunkWriter:
-		err = writeArrays(&spareArrays, w.WriteBatch, c, 0)
-	case *file.FixedLenByteArrayColumnChunkWriter:
-		err = writeArrays(&spareFixed, w.WriteBatch, c, width)
-	}
-	return err
-}
-
-var (
-	spareArrays = sync.Pool{New: func() any { return new([]pq.ByteArray) }}
-	spareFixed  = sync.Pool{New: func() any { return new([]pq.FixedLenByteArray) }}
-)
-
-func writeArrays[T ~[]byte](spare *sync.Pool, write func([]T, []int16, []int16) (int64, error), c column, width int) error {
-	room := spare.Get().(*[]T)
-	defer spare.Put(room)
-	values, data := (*room)[:0], c.data
-	for range c.values {
-		size := width
-		if width == 0 {
-			size, data = int(binary.NativeEndian.Uint32(data)), data[4:]
-		}
-		values, data = append(values, data[:size:size]), data[size:]
-	}
-	*room = values
-	_, err := write(values, c.defs, c.reps)
-	return err
 }

@@ -31,6 +31,15 @@ type piece struct {
 	number   int
 	from, to int32
 	budget   *budget
+	// columns has the fields that have been decoded.
+	columns []arrow.Array
+}
+
+func (p *piece) column(field int) (_ arrow.Array, err error) {
+	if p.columns[field] == nil {
+		p.columns[field], err = p.decode(field, p.number, p.budget)
+	}
+	return p.columns[field], err
 }
 
 func (b *block) Reset() {
@@ -40,12 +49,26 @@ func (b *block) Reset() {
 
 func (b *block) append(g *group, number int, own *budget) {
 	rows := min(g.step, g.rows-number*g.step)
-	b.pieces = append(b.pieces, piece{g, number, int32(b.rows), int32(b.rows + rows), own})
+	b.pieces = append(b.pieces, piece{g, number, int32(b.rows), int32(b.rows + rows), own, make([]arrow.Array, len(g.fields))})
 	b.rows, b.stored = b.rows+rows, b.stored+int64(float64(g.stored)*float64(rows)/float64(g.rows))
 }
 
 func (b *block) Decode(known *records.Schema) (records.Part, error) {
 	return records.Part{To: b.rows, Schema: cmp.Or(known, b.schema), Bytes: b.stored}, nil
+}
+
+// Recycler implements records.Recycling.
+func (b *block) Recycler() func() {
+	pieces := slices.Clone(b.pieces)
+	return func() {
+		for _, p := range pieces {
+			for _, column := range p.columns {
+				if column != nil {
+					recycleArray(column.Data())
+				}
+			}
+		}
+	}
 }
 
 // Check implements records.Lazy.
@@ -54,7 +77,7 @@ func (b *block) Check() error { return check(b.pieces) }
 func check(pieces []piece) error {
 	for _, p := range pieces {
 		for field := range p.fields {
-			if _, err := p.decode(field, p.number, p.budget); err != nil {
+			if _, err := p.column(field); err != nil {
 				return err
 			}
 		}
@@ -105,7 +128,7 @@ func (b *block) addGroups(c *content, own *budget) error {
 	return nil
 }
 
-// part is a field at some rows of one piece. Its type is nil if the piece lacks the field.
+// part is a field at some rows of one piece. Its type is nil if the piece lacks the field. The values may be coded.
 type part struct {
 	values arrow.Array
 	own    *node
@@ -120,24 +143,41 @@ func (b *block) parts(field *records.Field, rows []int32) (parts []part, err err
 		if i, known := p.index[field.Name]; !known {
 			next.values = array.NewNull(count)
 		} else {
-			all, err := p.decode(i, p.number, p.budget)
+			all, err := p.column(i)
 			if err != nil {
 				return nil, err
-			} else if next = (part{all, p.fields[i]}); !inOrder {
-				next.values = take(all.Data(), rows[:count], p.from)
-			} else if start := int64(rows[0] - p.from); count < all.Len() {
-				next.values = array.NewSlice(all, start, start+int64(count))
 			}
+			next = part{p.pick(all, rows[:count], inOrder), p.fields[i]}
 		}
 		parts, rows = append(parts, next), rows[count:]
 	}
 	return parts, nil
 }
 
+// pick returns some rows of one of the piece's fields.
+func (p *piece) pick(all arrow.Array, rows []int32, inOrder bool) arrow.Array {
+	start := int(rows[0] - p.from)
+	switch coded, isCoded := all.(*records.Coded); {
+	case inOrder && len(rows) == all.Len():
+		return all
+	case inOrder && isCoded:
+		return records.NewCoded(coded.Int32Values()[start:][:len(rows)], coded.Values)
+	case inOrder:
+		return array.NewSlice(all, int64(start), int64(start+len(rows)))
+	case isCoded:
+		return records.NewCoded(takeValues(coded.Int32Values(), rows, p.from), coded.Values)
+	}
+	return take(all.Data(), rows, p.from)
+}
+
 // leading counts the first rows that are in the piece, and reports whether each follows the one before.
 func (p *piece) leading(rows []int32) (count int, inOrder bool) {
 	first := rows[0]
-	for within := rows[:min(len(rows), int(p.to-first))]; count < len(within) && within[count] == first+int32(count); {
+	within, counting := rows[:min(len(rows), int(p.to-first))], countingPage()
+	if int(first)+len(within) <= blockRows && bytes.Equal(arrow.GetBytes(within), counting[4*first:][:4*len(within)]) {
+		count = len(within)
+	}
+	for count < len(within) && within[count] == first+int32(count) {
 		count++
 	}
 	following := count
@@ -160,6 +200,23 @@ func (b *block) Column(field *records.Field, rows []int32) (arrow.Array, error) 
 	if err != nil {
 		return nil, err
 	}
+	return typed(field, parts)
+}
+
+// Coded implements records.Coding.
+func (b *block) Coded(field *records.Field, rows []int32) (arrow.Array, error) {
+	parts, err := b.parts(field, rows)
+	if err != nil {
+		return nil, err
+	} else if len(parts) == 1 {
+		if coded, ok := parts[0].values.(*records.Coded); ok && alike(&parts[0].own.Type, &field.Type) {
+			return coded, nil
+		}
+	}
+	return typed(field, parts)
+}
+
+func typed(field *records.Field, parts []part) (arrow.Array, error) {
 	dataType := field.Arrow()
 	return join(parts, dataType, func(p part) (arrow.Array, error) {
 		if alike(&p.own.Type, &field.Type) {
@@ -197,6 +254,9 @@ func join(parts []part, dataType arrow.DataType, convert func(part) (arrow.Array
 	}
 	arrays := make([]arrow.Array, len(parts))
 	for i, p := range parts {
+		if coded, ok := p.values.(*records.Coded); ok {
+			p.values = take(coded.Values.Data(), coded.Int32Values(), 0)
+		}
 		if p.own == nil || p.own.Kind == records.Null || dataType.ID() == arrow.NULL {
 			arrays[i] = array.MakeArrayOfNull(memory.DefaultAllocator, dataType, p.values.Len())
 		} else if arrays[i], err = convert(p); err != nil {

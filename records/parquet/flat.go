@@ -116,7 +116,7 @@ func (c *column) texts(s *shredder, a *array.String, from, to int) bool {
 	for i, def := range c.defs {
 		if def == s.defined {
 			value := texts.At(from + i)
-			data = appendShort(binary.NativeEndian.AppendUint32(data, uint32(len(value))), value)
+			data = appendShort(binary.LittleEndian.AppendUint32(data, uint32(len(value))), value)
 		}
 	}
 	c.data = data

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -19,7 +18,10 @@ import (
 type group struct {
 	*content
 	reader     *file.RowGroupReader
+	memory     *budget
 	rows, step int
+	// whole is set for a small content, which is one piece.
+	whole bool
 	// cells counts values, size their bytes when decompressed, and stored those in the file.
 	cells, size, stored int64
 	cursors             []cursor
@@ -32,17 +34,20 @@ type cursor struct {
 	// next is the piece that leaves are at. Recent has those before it that other lanes may be working on.
 	next   int
 	recent []arrow.Array
+	// plain is set once reading codes has failed.
+	plain bool
 }
 
 func (c *content) group(number int, whole bool) (*group, error) {
-	properties := pq.NewReaderProperties(&budget{limit: maxPages, err: errPages})
-	properties.BufferedStreamEnabled, properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = true, maxPageSize, maxPageSize
+	memory := &budget{limit: maxPages, err: errPages}
+	properties := pq.NewReaderProperties(memory)
+	properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = maxPageSize, maxPageSize
 	reader, err := file.NewParquetReader(c.data, file.WithMetadata(c.footer), file.WithReadProps(properties))
 	if err != nil {
 		return nil, err
 	}
 	stated := c.footer.RowGroups[number]
-	g := &group{content: c, reader: reader.RowGroup(number), rows: int(stated.NumRows), cursors: make([]cursor, len(c.fields))}
+	g := &group{content: c, reader: reader.RowGroup(number), memory: memory, whole: whole, rows: int(stated.NumRows), cursors: make([]cursor, len(c.fields))}
 	if g.rows < 0 || len(stated.Columns) != len(c.leaves) || g.rows > 0 && len(c.leaves) == 0 {
 		return nil, errCount
 	}
@@ -62,6 +67,8 @@ func (c *content) group(number int, whole bool) (*group, error) {
 		}
 		g.cells, g.size, g.stored = g.cells+m.NumValues, g.size+size, g.stored+m.TotalCompressedSize
 	}
+	// A buffer for each column would be larger than a small group.
+	properties.BufferedStreamEnabled = g.stored > min(c.data.Size(), properties.BufferSize*int64(len(c.leaves)))
 	if g.step = max(1, g.rows); !whole {
 		share := min(blockCells/float64(g.cells+1), blockBytes/float64(g.size+1))
 		g.step = max(1, int(min(blockRows, share*float64(g.rows))))
@@ -99,8 +106,12 @@ func (g *group) column(n *node) (file.ColumnChunkReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	varying := schema.NewColumn(schema.NewByteArrayNode(n.shape.Name, n.primitive.RepetitionType(), noID), n.defined, n.rep)
-	return file.NewColumnReader(varying, pages, memory.DefaultAllocator, nil), nil //nolint:staticcheck // nothing else takes another type; its pool is only for skipping
+	return g.columnOf(schema.NewByteArrayNode(n.shape.Name, n.primitive.RepetitionType(), noID), n, pages), nil
+}
+
+// columnOf reads pages as a type, with the levels of n.
+func (g *group) columnOf(as *schema.PrimitiveNode, n *node, pages file.PageReader) file.ColumnChunkReader {
+	return file.NewColumnReader(schema.NewColumn(as, n.defined, n.rep), pages, g.memory, nil) //nolint:staticcheck // nothing else takes other pages or types; its pool is only for skipping
 }
 
 // decode returns a field of a piece.
@@ -111,7 +122,12 @@ func (g *group) decode(field, piece int, b *budget) (_ arrow.Array, err error) {
 	if piece < c.next && c.next-piece <= len(c.recent) {
 		return c.recent[len(c.recent)-(c.next-piece)], nil
 	}
-	if err := guard(func() error { return g.advance(c, field, piece, b) }); err != nil {
+	advance := func() error { return g.advance(c, field, piece, b) }
+	if err = guard(advance); err != nil && g.triesCodes(field) {
+		c.leaves, c.plain = nil, true
+		err = guard(advance)
+	}
+	if err != nil {
 		c.leaves, c.recent, c.next = nil, nil, 0
 		if fault := (*records.Error)(nil); errors.As(err, &fault) {
 			err = refuse("column %s: %s", g.fields[field].shape.Name, fault.Cause)
@@ -121,12 +137,21 @@ func (g *group) decode(field, piece int, b *budget) (_ arrow.Array, err error) {
 	return c.recent[len(c.recent)-1], nil
 }
 
+// triesCodes is false for a group that is too small to repay converting a dictionary.
+func (g *group) triesCodes(field int) bool {
+	n := g.fields[field]
+	return g.rows >= decodeSize && n.primitive != nil && n.arrow.ID() != arrow.NULL && !g.cursors[field].plain && !g.whole
+}
+
 func (g *group) advance(c *cursor, field, piece int, b *budget) error {
-	first := g.firsts[field]
+	first, open := g.firsts[field], g.leaf
+	if g.triesCodes(field) {
+		open = g.codedLeaf
+	}
 	if c.leaves == nil || piece < c.next {
 		c.leaves, c.recent, c.next = nil, nil, 0
 		for _, n := range g.leaves[first:g.firsts[field+1]] {
-			column, err := g.leaf(n)
+			column, err := open(n)
 			if err != nil {
 				return err
 			}

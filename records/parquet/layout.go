@@ -40,21 +40,20 @@ type shredder struct {
 const noID = -1
 
 // layOut makes the file's schema.
-func (p *plan) layOut() error {
+func (p *plan) layOut() (*schema.GroupNode, error) {
 	shapes, err := p.Shapes()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	root := &shredder{}
 	fields, err := p.members(root, shapes)
 	if err != nil {
-		return err
+		return nil, err
 	} else if len(p.leaves) > records.MaxFields {
-		return fmt.Errorf("the records need more than the limit of %d columns", records.MaxFields)
+		return nil, fmt.Errorf("the records need more than the limit of %d columns", records.MaxFields)
 	}
 	p.fields = root.members
-	p.root, err = schema.NewGroupNode("schema", pq.Repetitions.Required, fields, noID)
-	return err
+	return schema.NewGroupNode("schema", pq.Repetitions.Required, fields, noID)
 }
 
 func (p *plan) members(parent *shredder, shapes []datum.Shape) (fields schema.FieldList, err error) {

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -26,6 +27,7 @@ type pageReader[T any] interface {
 	ReadBatchInPage(size int64, values []T, defs, reps []int16) (levels int64, read int, err error)
 	HasNext() bool
 	Err() error
+	Close() error
 }
 
 // pages is a leaf.
@@ -75,7 +77,11 @@ func (p *pages[T]) decode() (bool, error) {
 const cellSize = 16
 
 func (p *pages[T]) read(rows int, b *budget) (arrow.Array, levels, error) {
-	p.sink.start(max(rows, p.present+p.present/16))
+	if p.rep == 0 {
+		p.sink.start(rows)
+	} else {
+		p.sink.start(max(rows, p.present+p.present/16))
+	}
 	p.taken, p.present = levels{defs: p.taken.defs[:0], reps: p.taken.reps[:0]}, 0
 	// The last row of a list may go on in what is decoded next.
 	for full := false; !full && (rows > 0 || p.rep > 0); {
@@ -159,5 +165,5 @@ func (p *pages[T]) end() error {
 	if p.ahead.count > 0 || p.reader.HasNext() {
 		return errCount
 	}
-	return p.reader.Err()
+	return cmp.Or(p.reader.Err(), p.reader.Close())
 }

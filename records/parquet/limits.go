@@ -41,9 +41,12 @@ func (b *budget) Reallocate(size int, old []byte) []byte {
 	if err := b.spend(size - len(old)); err != nil {
 		panic(err)
 	}
-	room := make([]byte, size)
-	copy(room, old)
+	room := append(spare[byte](size), old[:min(size, len(old))]...)[:size]
+	clear(room[min(size, len(old)):]) // a damaged page must not show what another content left
 	return room
 }
 
-func (b *budget) Free(old []byte) { b.used.Add(-int64(len(old))) }
+func (b *budget) Free(old []byte) {
+	b.used.Add(-int64(len(old)))
+	recycle(old)
+}

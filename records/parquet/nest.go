@@ -4,6 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"penstock/internal/lang/jsontext"
@@ -135,9 +136,9 @@ func take(values arrow.ArrayData, rows []int32, first int32) arrow.Array {
 	case arrow.BOOL:
 		return s.array(dataType, [][]byte{takeBits(buffers[1].Bytes(), rows, first)})
 	case arrow.DATE32:
-		return s.array(dataType, takeValues(arrow.GetData[int32](buffers[1].Bytes()), rows, first))
+		return s.array(dataType, takeFixed[int32](buffers[1], rows, first))
 	case arrow.DECIMAL128:
-		return s.array(dataType, takeValues(arrow.Decimal128Traits.CastFromBytes(buffers[1].Bytes()), rows, first))
+		return s.array(dataType, takeFixed[decimal128.Num](buffers[1], rows, first))
 	case arrow.STRUCT:
 		members := make([]arrow.ArrayData, len(values.Children()))
 		for i, member := range values.Children() {
@@ -147,7 +148,7 @@ func take(values arrow.ArrayData, rows []int32, first int32) arrow.Array {
 	case arrow.LIST, arrow.STRING, arrow.BINARY:
 		return takeRuns(values, rows, first, &s)
 	}
-	return s.array(dataType, takeValues(arrow.GetData[int64](buffers[1].Bytes()), rows, first))
+	return s.array(dataType, takeFixed[int64](buffers[1], rows, first))
 }
 
 func takeBits(bits []byte, rows []int32, first int32) []byte {
@@ -158,21 +159,27 @@ func takeBits(bits []byte, rows []int32, first int32) []byte {
 	return taken
 }
 
-func takeValues[T arrow.FixedWidthType](values []T, rows []int32, first int32) [][]byte {
+func takeFixed[T arrow.FixedWidthType](values *memory.Buffer, rows []int32, first int32) [][]byte {
+	return [][]byte{arrow.GetBytes(takeValues(arrow.GetData[T](values.Bytes()), rows, first))}
+}
+
+func takeValues[T any](values []T, rows []int32, first int32) []T {
 	taken := make([]T, len(rows))
 	for i, row := range rows {
 		taken[i] = values[row-first]
 	}
-	return [][]byte{arrow.GetBytes(taken)}
+	return taken
 }
 
 func takeRuns(values arrow.ArrayData, rows []int32, first int32, s *slots) arrow.Array {
 	from, offsets := arrow.GetData[int32](values.Buffers()[1].Bytes()), make([]int32, len(rows)+1)
+	var size int32
 	for i, row := range rows {
-		offsets[i+1] = offsets[i] + from[row-first+1] - from[row-first]
+		size += from[row-first+1] - from[row-first]
+		offsets[i+1] = size
 	}
 	if values.DataType().ID() == arrow.LIST {
-		elements := make([]int32, 0, offsets[len(rows)])
+		elements := make([]int32, 0, size)
 		for _, row := range rows {
 			for element := from[row-first]; element < from[row-first+1]; element++ {
 				elements = append(elements, element)
@@ -180,9 +187,9 @@ func takeRuns(values arrow.ArrayData, rows []int32, first int32, s *slots) arrow
 		}
 		return s.array(values.DataType(), [][]byte{arrow.GetBytes(offsets)}, take(values.Children()[0], elements, 0).Data())
 	}
-	text, data := values.Buffers()[2].Bytes(), make([]byte, offsets[len(rows)])
-	for i, row := range rows {
-		copy(data[offsets[i]:], text[from[row-first]:from[row-first+1]])
+	text, data := values.Buffers()[2].Bytes(), make([]byte, 0, size+short)
+	for _, row := range rows {
+		data = appendShort(data, text[from[row-first]:from[row-first+1]])
 	}
 	return s.array(values.DataType(), [][]byte{arrow.GetBytes(offsets), data})
 }

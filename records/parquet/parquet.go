@@ -1,5 +1,6 @@
-// Package parquet reads and writes Apache Parquet. arrow-go does the pages and the footer. Types and
-// nesting are done here, as its Arrow layer refuses ordinary INT96 dates and does not bound its memory.
+// Package parquet reads and writes Apache Parquet. arrow-go reads pages, and writes their headers and the footer.
+// Types and nesting are done here, as its Arrow layer refuses ordinary INT96 dates and does not bound its memory.
+// So is the encoding of pages, which takes it several times as long.
 package parquet
 
 import (

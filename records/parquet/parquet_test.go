@@ -209,6 +209,10 @@ func TestOnlyTheColumnsThatAreUsedAreDecoded(t *testing.T) {
 	}
 }
 
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+
 func TestAFullDiskIsAnOutage(t *testing.T) {
 	w, b := componenttest.Service(t, Writer, nil).(records.Writer), &block{}
 	part, _ := b.Add([]byte(convert(t, "csv>parquet", nil, "a\n1\n")), nil)

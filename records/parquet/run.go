@@ -22,7 +22,7 @@ type run struct {
 	err             error
 }
 
-// column has values as they are in memory, but with a length before each byte array.
+// column has values as a plain page does, but with a byte for each boolean.
 type column struct {
 	defs, reps []int16
 	values     int
@@ -87,15 +87,15 @@ func (r *run) shred(s *shredder, data []byte, rep int16) []byte {
 	}
 	start := len(c.data)
 	c.data, data = s.AppendBytes(append(c.data, 0, 0, 0, 0), data)
-	binary.NativeEndian.PutUint32(c.data[start:], uint32(len(c.data)-start-4))
+	binary.LittleEndian.PutUint32(c.data[start:], uint32(len(c.data)-start-4))
 	return data
 }
 
 func (c *column) integer(value int64, width int) {
 	if width == 4 {
-		c.data = binary.NativeEndian.AppendUint32(c.data, uint32(value))
+		c.data = binary.LittleEndian.AppendUint32(c.data, uint32(value))
 	} else {
-		c.data = binary.NativeEndian.AppendUint64(c.data, uint64(value))
+		c.data = binary.LittleEndian.AppendUint64(c.data, uint64(value))
 	}
 }
 
@@ -147,7 +147,7 @@ func (r *run) append(out []byte, leaves []*shredder) []byte {
 	for i, leaf := range leaves {
 		c := &r.columns[i]
 		for _, n := range [...]int{len(c.defs), c.values, len(c.data)} {
-			out = binary.NativeEndian.AppendUint64(out, uint64(n))
+			out = binary.LittleEndian.AppendUint64(out, uint64(n))
 		}
 		if leaf.defined > 0 {
 			out = appendPadded(out, arrow.GetBytes(c.defs))
@@ -170,7 +170,7 @@ func cutColumn(encoded []byte, leaf *shredder) (c column, rest []byte) {
 		part, encoded = encoded[:size], encoded[(size+7)&^7:]
 		return part
 	}
-	number := func() int { return int(binary.NativeEndian.Uint64(cut(8))) }
+	number := func() int { return int(binary.LittleEndian.Uint64(cut(8))) }
 	levels, values, size := number(), number(), number()
 	if leaf.defined > 0 {
 		c.defs = arrow.GetData[int16](cut(2 * levels))

@@ -1,7 +1,8 @@
 package parquet
 
 import (
-	"fmt"
+	"encoding/binary"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -147,11 +148,17 @@ func (n *node) describe() {
 // appendKey appends what tells the node from one of another type.
 func (n *node) appendKey(key []byte) []byte {
 	s := &n.shape
-	key = fmt.Appendf(key, "%q %s %s %t %d %d %d(", s.Name, s.Kind, s.Logical, s.Optional, s.Precision, s.Scale, s.Size)
+	for _, text := range [...]string{s.Name, s.Kind, s.Logical} {
+		key = append(binary.AppendUvarint(key, uint64(len(text))), text...)
+	}
+	for _, number := range [...]int{s.Precision, s.Scale, s.Size, len(n.members)} {
+		key = binary.AppendVarint(key, int64(number))
+	}
+	key = strconv.AppendBool(key, s.Optional)
 	for _, member := range n.members {
 		key = member.appendKey(key)
 	}
-	return append(key, ')')
+	return key
 }
 
 // described lets contents of one schema share it, and so be queried together.

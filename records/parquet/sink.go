@@ -26,6 +26,10 @@ type fixedSink[T any, U arrow.FixedWidthType] struct {
 
 func numbers[T, U int32 | int64 | float64]() sink[T] {
 	return &fixedSink[T, U]{convert: func(to []U, from []T) error {
+		if same, ok := any(to).([]T); ok {
+			copy(same, from)
+			return nil
+		}
 		for i, v := range from {
 			to[i] = U(v)
 		}
@@ -42,7 +46,7 @@ func each[T any, U arrow.FixedWidthType](convert func(T) (U, error)) sink[T] {
 	}}
 }
 
-func (f *fixedSink[T, U]) start(count int) { f.values = make([]U, 0, count) }
+func (f *fixedSink[T, U]) start(count int) { f.values = spare[U](count) }
 
 func (f *fixedSink[T, U]) add(values []T, _ *budget) error {
 	at := len(f.values)
@@ -141,7 +145,7 @@ func spelled[T any](spell func([]byte, T) ([]byte, error)) sink[T] {
 }
 
 func (s *bytesSink[T]) start(count int) {
-	s.offsets, s.data = make([]int32, 1, count+1), make([]byte, 0, s.size+s.size/16+16)
+	s.offsets, s.data = append(spare[int32](count+1), 0), spare[byte](s.size+s.size/16+short)
 }
 
 func (s *bytesSink[T]) add(values []T, b *budget) error { return s.append(s, values, b) }

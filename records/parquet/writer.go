@@ -9,6 +9,7 @@ import (
 
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"penstock/component"
@@ -57,32 +58,47 @@ func newWriter(config *component.Config) (any, error) {
 			return nil, component.Invalid(key, "must be above 0 and at most %d MB", limit>>20)
 		}
 	}
-	pages := pq.DataPageV1
-	if strings.HasPrefix(config.Text("writer_version"), "parquet_2") {
-		pages = pq.DataPageV2
+	s := settings{
+		properties: pq.NewWriterProperties(pq.WithCompression(codecs[config.Text("compression_type")])),
+		secondForm: strings.HasPrefix(config.Text("writer_version"), "parquet_2"),
+		groupSize:  int(config.Size("row_group_size")), pageSize: int(config.Size("page_size")),
 	}
-	properties := pq.NewWriterProperties(
-		pq.WithCompression(codecs[config.Text("compression_type")]), pq.WithDataPageVersion(pages), pq.WithDataPageSize(config.Size("page_size")),
-		pq.WithDictionaryDefault(config.Bool("enable_dictionary_encoding")), pq.WithDictionaryPageSizeLimit(config.Size("dictionary_page_size")),
-	)
-	groupSize := int(config.Size("row_group_size"))
+	if config.Bool("enable_dictionary_encoding") {
+		s.dictionarySize = int(config.Size("dictionary_page_size"))
+	}
+	if name := s.properties.Compression(); name != compress.Codecs.Uncompressed {
+		var err error
+		if s.codec, err = compress.GetCodec(name); err != nil {
+			return nil, err
+		}
+	}
 	return stated.NewWriter(config, func(target stated.Target) records.Writer {
 		target.Style = datum.ForColumns
-		return &writer{target: target, properties: properties, groupSize: groupSize}
+		return &writer{target: target, settings: s}
 	})
 }
 
 // writer takes records apart into columns on every lane, as runs. An assembler then makes pages of those.
 type writer struct {
-	target     stated.Target
+	settings
+	target stated.Target
+	plans  datum.Cache[*records.Schema, *plan]
+}
+
+type settings struct {
+	// properties are those that the library puts in the footer.
 	properties *pq.WriterProperties
-	groupSize  int
-	plans      datum.Cache[*records.Schema, *plan]
+	// codec is nil for pages that are not compressed.
+	codec      compress.Codec
+	secondForm bool
+	// dictionarySize is 0 for no dictionaries.
+	groupSize, pageSize, dictionarySize int
 }
 
 type plan struct {
 	*datum.Mapping
-	root   *schema.GroupNode
+	// footer is that of a file with no rows.
+	footer *metadata.FileMetaData
 	fields []*shredder
 	// leaves are in the order of the file's columns.
 	leaves []*shredder
@@ -104,12 +120,17 @@ func (w *writer) plan(from *records.Schema) (*plan, error) {
 		return nil, err
 	}
 	p := &plan{Mapping: mapping}
-	if err := p.layOut(); err != nil {
+	root, err := p.layOut()
+	if err != nil {
+		return nil, err
+	} else if p.footer, err = metadata.NewFileMetadataBuilder(schema.NewSchema(root), w.properties, nil).Finish(); err != nil {
 		return nil, err
 	}
 	// The names are part of the layout, as different ones can have the same form in Avro.
 	p.frame = records.Frame{Layout: mapping.Text + strings.Join(from.Names(), "\x00"), Attributes: attributes, Carried: new(records.Schema).Carry(&dialect)}
-	p.frame.Assemble = func(content io.Writer) io.WriteCloser { return &assembler{writer: w, plan: p, content: content} }
+	p.frame.Assemble = func(content io.Writer) io.WriteCloser {
+		return &assembler{writer: w, plan: p, content: position{to: content}}
+	}
 	var empty bytes.Buffer
 	if err := p.frame.Assemble(&empty).Close(); err != nil {
 		return nil, err

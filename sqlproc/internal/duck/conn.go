@@ -39,7 +39,7 @@ type Table struct {
 // Scan starts a pass over the given columns of one of a statement's tables.
 type Scan func(table int, columns []int) Cursor
 
-// Cursor yields typed columns. After the last rows it yields none.
+// Cursor yields typed columns, which may be coded. They are copied before the next call. After the last rows it yields none.
 type Cursor interface {
 	Next() (columns []arrow.Array, rows int, err error)
 	Close()

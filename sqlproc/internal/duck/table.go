@@ -19,6 +19,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"penstock/records"
 )
 
 const (
@@ -126,6 +128,7 @@ func penstockInit(pointer unsafe.Pointer) {
 			cur.columns, cur.vectors = append(cur.columns, int(column)), append(cur.vectors, i)
 		}
 	}
+	cur.dictionaries = make([]dictionary, len(cur.columns))
 	number := (*int64)(C.malloc(C.sizeof_int64_t))
 	*number = int64(len(c.cursors))
 	c.cursors = append(c.cursors, cur)
@@ -166,8 +169,9 @@ func penstockStep(pointer, chunk unsafe.Pointer, next *C.penstock_allocation) (m
 
 // cursor cuts the batches of one scan into chunks.
 type cursor struct {
-	columns []int
-	vectors []mapping.IdxT
+	columns      []int
+	vectors      []mapping.IdxT
+	dictionaries []dictionary
 
 	source      Cursor
 	ended       bool
@@ -192,7 +196,12 @@ func (cur *cursor) start(scan Scan, table int, chunk mapping.DataChunk) (err err
 		}
 	}
 	for i, values := range cur.batch {
-		cur.needs = allocations(cur.needs, mapping.DataChunkGetVector(chunk, cur.vectors[i]), values, cur.offset, cur.rows())
+		vector := mapping.DataChunkGetVector(chunk, cur.vectors[i])
+		if coded, ok := values.(*records.Coded); ok {
+			cur.needs = cur.dictionaries[i].allocations(cur.needs, vector, coded.Values)
+		} else {
+			cur.needs = allocations(cur.needs, vector, values, cur.offset, cur.rows())
+		}
 	}
 	cur.filling = true
 	return err
@@ -201,7 +210,12 @@ func (cur *cursor) start(scan Scan, table int, chunk mapping.DataChunk) (err err
 func (cur *cursor) fill(chunk mapping.DataChunk) {
 	cur.pinned.Unpin()
 	for i, values := range cur.batch {
-		fillVector(mapping.DataChunkGetVector(chunk, cur.vectors[i]), values, cur.offset, cur.rows())
+		vector := mapping.DataChunkGetVector(chunk, cur.vectors[i])
+		if coded, ok := values.(*records.Coded); ok {
+			cur.dictionaries[i].point(vector, coded, cur.offset, cur.rows())
+		} else {
+			fillVector(vector, values, cur.offset, cur.rows())
+		}
 	}
 	mapping.DataChunkSetSize(chunk, mapping.IdxT(cur.rows()))
 	cur.offset, cur.filling = cur.offset+cur.rows(), false
@@ -212,5 +226,8 @@ func (cur *cursor) close() {
 		cur.source.Close()
 	}
 	cur.pinned.Unpin()
+	for i := range cur.dictionaries {
+		cur.dictionaries[i].close()
+	}
 	*cur = cursor{ended: true}
 }

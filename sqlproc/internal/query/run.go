@@ -68,16 +68,20 @@ func (p *Plan) Source(ctx context.Context, reader records.Reader, source records
 	}, emit)
 }
 
-// convert builds the wanted columns of the table.
-func (p *Plan) convert(block records.Block, rows []int32, columns []int) (arrays []arrow.Array, err error) {
+// convert builds the wanted columns of the table, from the one at first onwards and round.
+func (p *Plan) convert(block records.Block, rows []int32, columns []int, first int) (arrays []arrow.Array, err error) {
 	arrays = make([]arrow.Array, len(columns))
-	for i, column := range columns {
+	for done := range columns {
+		i := (first + done) % len(columns)
+		column := columns[i]
 		if p.rowWise && column == p.numbered {
 			arrays[i] = widen(rows)
 		} else if field := p.verbatim[column]; field != nil {
 			if arrays[i], err = block.Verbatim(field, rows); err == nil {
 				arrays[i] = records.Spelled(&field.Type, arrays[i])
 			}
+		} else if coding, ok := block.(records.Coding); ok {
+			arrays[i], err = coding.Coded(&p.table[column], rows)
 		} else {
 			arrays[i], err = block.Column(&p.table[column], rows)
 		}
@@ -106,6 +110,8 @@ type blockCursor struct {
 	block   records.Block
 	rows    []int32
 	columns []int
+	// first differs among neighbouring blocks, which in a columnar format would all wait for the same column's page.
+	first int
 }
 
 func (p *Plan) scanBlock(ctx context.Context, block records.Block, rows []int32) duck.Scan {
@@ -113,7 +119,7 @@ func (p *Plan) scanBlock(ctx context.Context, block records.Block, rows []int32)
 		if table > 0 {
 			return p.scanTable(ctx, p.served[table-1], columns, block, rows)
 		}
-		return &blockCursor{p, block, rows, columns}
+		return &blockCursor{p, block, rows, columns, 0}
 	}
 }
 
@@ -131,7 +137,7 @@ func (c *blockCursor) Next() ([]arrow.Array, int, error) {
 	if count == 0 {
 		return nil, 0, nil
 	}
-	arrays, err := c.plan.convert(c.block, c.rows[:count], c.columns)
+	arrays, err := c.plan.convert(c.block, c.rows[:count], c.columns, c.first)
 	c.rows = c.rows[count:]
 	return arrays, count, err
 }
@@ -141,6 +147,8 @@ func (*blockCursor) Close() {}
 type converted struct {
 	arrays []arrow.Array
 	rows   int
+	// recycle is set for the last of a block.
+	recycle func()
 }
 
 // sourceCursor parses and converts on other goroutines, a few batches ahead of DuckDB.
@@ -148,6 +156,7 @@ type sourceCursor struct {
 	batches chan converted
 	err     error
 	cancel  context.CancelFunc
+	last    converted
 }
 
 // batchesAhead is one for wide rows, as each of their batches is large.
@@ -166,17 +175,20 @@ func (p *Plan) scanSource(ctx context.Context, reader records.Reader, source rec
 	go func() {
 		defer close(c.batches)
 		c.err = guess.scan(ctx, p, records.NewScanner(reader), source, func(v *records.Visit) error {
+			v.Admit()
 			work := sievings.Get().(*sieving)
 			defer sievings.Put(work)
 			rows, _ := p.sieve.apply(work, v.Block, numbers[v.Lane].Of(v.Part))
-			block := blockCursor{p, v.Block, rows, columns}
+			block := blockCursor{p, v.Block, rows, columns, v.Number % records.Lanes * len(columns) / records.Lanes}
 			var ready []converted
 			for len(block.rows) > 0 {
 				arrays, rows, err := block.Next()
 				if err != nil {
 					return err
 				}
-				if ready = append(ready, converted{arrays, rows}); len(ready) < ahead && len(block.rows) > 0 {
+				if ready = append(ready, converted{arrays: arrays, rows: rows}); len(block.rows) == 0 {
+					ready[len(ready)-1].recycle = v.Recycler()
+				} else if len(ready) < ahead {
 					continue
 				}
 				if err := v.Turn(); err != nil {
@@ -194,8 +206,12 @@ func (p *Plan) scanSource(ctx context.Context, reader records.Reader, source rec
 }
 
 func (c *sourceCursor) Next() ([]arrow.Array, int, error) {
-	if batch, more := <-c.batches; more {
-		return batch.arrays, batch.rows, nil
+	if c.last.recycle != nil {
+		c.last.recycle()
+	}
+	var more bool
+	if c.last, more = <-c.batches; more {
+		return c.last.arrays, c.last.rows, nil
 	}
 	return nil, 0, c.err
 }
