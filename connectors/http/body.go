@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 
@@ -22,12 +23,15 @@ const (
 	// A body is kept in memory up to spoolInMemory, as long as all of a listener's take less than memoryForBodies.
 	spoolInMemory   = 1 << 20
 	memoryForBodies = 32 << 20
+	smallBody       = 4096
 	// bodiesOnDisk is how many of the largest bodies a listener may be receiving at once.
 	bodiesOnDisk = 8
 
 	maxParts       = 1000
 	maxPartHeaders = 256 << 10
 )
+
+var smallBodies = sync.Pool{New: func() any { return new([smallBody]byte) }}
 
 var errBusy = refuse(http.StatusServiceUnavailable, "too many large requests at once; try again later")
 
@@ -54,6 +58,8 @@ type body struct {
 	file  *os.File
 	size  int64
 	parts []part
+	// borrowed is from smallBodies, or nil.
+	borrowed *[smallBody]byte
 	// reserved is what the body has of the limits on memory and on disk.
 	reserved struct{ memory, disk int64 }
 }
@@ -156,7 +162,7 @@ func (b *body) append(content io.Reader, expected int64) error {
 	content = clientReader{content}
 	for b.file == nil {
 		if len(b.data) == cap(b.data) {
-			more := max(b.size, 4096)
+			more := max(b.size, smallBody)
 			if expected >= b.size {
 				more = expected - b.size + 1 // with room to read the end
 			}
@@ -166,7 +172,11 @@ func (b *body) append(content io.Reader, expected int64) error {
 				}
 				break
 			}
-			b.data, b.reserved.memory = slices.Grow(b.data, int(more)), b.reserved.memory+more
+			if b.reserved.memory += more; b.data == nil && more <= smallBody {
+				b.borrowed = smallBodies.Get().(*[smallBody]byte)
+				b.data = b.borrowed[:0:more]
+			}
+			b.data = slices.Grow(b.data, int(more))
 		}
 		n, err := content.Read(b.data[b.size:cap(b.data)])
 		b.size += int64(n)
@@ -228,8 +238,11 @@ func (b *body) release() {
 		_ = os.Remove(b.file.Name()) // else it goes with the scratch directory
 		b.limits.disk.Release(b.reserved.disk)
 	}
+	if b.borrowed != nil {
+		smallBodies.Put(b.borrowed)
+	}
 	b.limits.memory.Release(b.reserved.memory)
-	b.data, b.file, b.reserved.memory = nil, nil, 0
+	b.data, b.file, b.borrowed, b.reserved.memory = nil, nil, nil, 0
 }
 
 func storeStream(s component.Session, from io.Reader) (component.Content, error) {

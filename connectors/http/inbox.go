@@ -38,8 +38,9 @@ type arrival struct {
 type inbox struct {
 	acknowledges bool
 	env          component.Env
-	// closed is closed when the flow stops.
-	closed chan struct{}
+	// running ends when the flow stops.
+	running context.Context
+	close   context.CancelFunc
 
 	mu      sync.Mutex
 	waiting []*arrival
@@ -49,13 +50,31 @@ type inbox struct {
 	expected int
 	gathered chan struct{}
 	gatherBy time.Time
+	// patience is shared by the requests of one second, as a timer for each costs as much as storing it.
+	patience <-chan struct{}
 }
 
 func (in *inbox) open(env component.Env) {
-	in.env, in.closed, in.gathered = env, make(chan struct{}), make(chan struct{}, 1)
+	in.env, in.gathered = env, make(chan struct{}, 1)
+	in.running, in.close = context.WithCancel(context.Background())
 }
 
-func (in *inbox) close() { close(in.closed) }
+// outOfPatience is closed about storeTimeout from now, or when the flow stops.
+func (in *inbox) outOfPatience() <-chan struct{} {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.patience == nil {
+		ctx, cancel := context.WithCancel(in.running)
+		in.patience = ctx.Done()
+		time.AfterFunc(storeTimeout, cancel)
+		time.AfterFunc(time.Second, func() {
+			in.mu.Lock()
+			defer in.mu.Unlock()
+			in.patience = nil
+		})
+	}
+	return in.patience
+}
 
 // submit hands over a request. The caller must withdraw it when it stops waiting.
 func (in *inbox) submit(a *arrival) {

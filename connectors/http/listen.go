@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"penstock/component"
 	"penstock/internal/lang/pattern"
@@ -134,13 +133,10 @@ func isGzipped(header http.Header) (bool, error) {
 // store returns nil once the request is on disk.
 func (l *listen) store(a *arrival) error {
 	l.submit(a)
-	timeout := time.NewTimer(storeTimeout)
-	defer timeout.Stop()
 	select {
 	case err := <-a.outcome:
 		return err
-	case <-timeout.C:
-	case <-l.closed:
+	case <-l.outOfPatience():
 	}
 	l.withdraw(a)
 	select {

@@ -142,7 +142,7 @@ func (h *handleRequest) await(r *http.Request, a *arrival, x *exchange) (*reply,
 		err = refuse(http.StatusServiceUnavailable, "the flow did not answer within %s", h.contexts.expiration)
 	case <-r.Context().Done():
 		err = refuse(http.StatusServiceUnavailable, "the client hung up")
-	case <-h.closed:
+	case <-h.running.Done():
 		err = errStopping
 	}
 	h.withdraw(a)
