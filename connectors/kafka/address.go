@@ -23,10 +23,10 @@ const (
 	byExpression = "expression"
 )
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 func checkTopic(name string) error {
-	if !topicName.MatchString(name) || name == "." || name == ".." {
+	if !topicName.MatchString(name) || len(name) > 249 || name == "." || name == ".." {
 		return fmt.Errorf("%.100q is not a topic's name, which has 1 to 249 letters, digits, dots, hyphens and underscores", name)
 	}
 	return nil

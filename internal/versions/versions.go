@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -35,13 +36,13 @@ func refuse(format string, args ...any) error { return &Refusal{error: fmt.Error
 func missing(format string, args ...any) error { return &Refusal{fmt.Errorf(format, args...), true} }
 
 var (
-	goodName  = regexp.MustCompile(`^[\pL\pN_]([\pL\pN_ .-]{0,58}[\pL\pN_])?$`)
+	goodName  = regexp.MustCompile(`^[\pL\pN_]([\pL\pN_ .-]*[\pL\pN_])?$`)
 	notInName = regexp.MustCompile(`[^\pL\pN_ .-]+`)
 )
 
 func checkName(names ...string) error {
 	for _, name := range names {
-		if !goodName.MatchString(name) {
+		if !goodName.MatchString(name) || utf8.RuneCountInString(name) > 60 {
 			return refuse("%q is no name for a bucket or flow; use up to 60 letters, digits and underscores, with blanks, dots or hyphens between", name)
 		}
 	}
