@@ -124,20 +124,15 @@ func (d *download) close() {
 	}
 }
 
-// Read fills p if it can, since the network gives little at a time and each write of content has its cost.
-func (d *download) Read(p []byte) (filled int, err error) {
-	for filled < len(p) && err == nil {
-		var n int
-		n, err = d.body.Read(p[filled:])
-		filled, d.read = filled+n, d.read+int64(n)
-		if errors.Is(err, io.EOF) && d.read < sdk.ToInt64(d.first.ContentLength) {
-			err = io.ErrUnexpectedEOF
-		}
-		if filesys.IgnoreEOF(err) != nil {
-			err = d.resume(err)
-		}
+func (d *download) Read(p []byte) (int, error) {
+	n, err := d.body.Read(p)
+	if d.read += int64(n); errors.Is(err, io.EOF) && d.read < sdk.ToInt64(d.first.ContentLength) {
+		err = io.ErrUnexpectedEOF
 	}
-	return filled, err
+	if filesys.IgnoreEOF(err) != nil {
+		err = d.resume(err)
+	}
+	return n, err
 }
 
 // resume asks for the rest, as long as each request gets further than the last.

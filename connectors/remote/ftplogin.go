@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bufio"
 	"cmp"
 	"crypto/tls"
 	"errors"
@@ -79,7 +80,7 @@ func (l *ftpLogin) transport(dial func(string) (net.Conn, error)) []ftp.DialOpti
 		case isControl:
 			return tls.Client(conn, config), nil
 		}
-		return &transferConn{Conn: tls.Client(conn, config)}, nil
+		return &transferConn{Conn: tls.Client(&bufferedConn{conn, bufio.NewReaderSize(conn, 128<<10)}, config), socket: conn}, nil
 	})}
 	switch l.mode {
 	case explicitTLS:
@@ -90,10 +91,19 @@ func (l *ftpLogin) transport(dial func(string) (net.Conn, error)) []ftp.DialOpti
 	return options
 }
 
+// bufferedConn spares TLS a system call for each record.
+type bufferedConn struct {
+	net.Conn
+	in *bufio.Reader
+}
+
+func (c *bufferedConn) Read(buffer []byte) (int, error) { return c.in.Read(buffer) }
+
 // transferConn reads what the server has sent, such as session tickets, before it ends an upload.
 // Closing with unread bytes resets the connection, and the server loses the end of the file.
 type transferConn struct {
 	*tls.Conn
+	socket     net.Conn
 	isDownload bool
 }
 
@@ -104,7 +114,7 @@ func (c *transferConn) Read(buffer []byte) (int, error) {
 
 func (c *transferConn) Close() error {
 	if !c.isDownload && c.CloseWrite() == nil {
-		if socket, can := c.NetConn().(interface{ CloseWrite() error }); can {
+		if socket, can := c.socket.(interface{ CloseWrite() error }); can {
 			_ = socket.CloseWrite()
 		}
 		_, _ = io.Copy(io.Discard, c.Conn)

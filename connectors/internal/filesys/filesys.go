@@ -64,15 +64,19 @@ func IsThere(_ fs.FileInfo, err error) (bool, error) {
 
 var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
-// Copy is io.Copy, but stops when ctx ends.
+// Copy is io.Copy, but stops when ctx ends. It writes full buffers, since a network gives little at a time and each write has its cost.
 func Copy(ctx context.Context, out io.Writer, in io.Reader) (size int64, err error) {
 	buffer := copyBuffers.Get().(*[256 << 10]byte)
 	defer copyBuffers.Put(buffer)
 	for err == nil {
-		var n int
-		if n, err = in.Read(buffer[:]); n > 0 {
-			size += int64(n)
-			if _, writeErr := out.Write(buffer[:n]); writeErr != nil || ctx.Err() != nil {
+		var filled, n int
+		for more := true; more; more = err == nil && filled < len(buffer) && ctx.Err() == nil {
+			n, err = in.Read(buffer[filled:])
+			filled += n
+		}
+		if filled > 0 {
+			size += int64(filled)
+			if _, writeErr := out.Write(buffer[:filled]); writeErr != nil || ctx.Err() != nil {
 				return size, errors.Join(writeErr, ctx.Err())
 			}
 		}
