@@ -1,11 +1,15 @@
 package main
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"penstock/internal/servers"
 )
@@ -76,6 +80,9 @@ func s3Transport(options servers.Options) (*transport, error) {
 		return nil, err
 	}
 	rclone, err := s.Rclone()
+	if err == nil {
+		err = awaitBucket(s)
+	}
 	if err != nil {
 		s.Stop()
 		return nil, err
@@ -90,9 +97,19 @@ func s3Transport(options servers.Options) (*transport, error) {
 		show:      func() *exec.Cmd { return rclone("cat", object) },
 		// SeaweedFS gives space back at once only for a whole bucket.
 		remove: func() error {
-			return errors.Join(new(samples).run(rclone("purge", bucket)), s.MakeBucket(servers.Database))
+			return errors.Join(new(samples).run(rclone("purge", bucket)), s.MakeBucket(servers.Database), awaitBucket(s))
 		},
 	}, nil
+}
+
+// awaitBucket has SeaweedFS make the bucket's volume. A new server puts that off for 15 s, which would count against whoever goes first.
+func awaitBucket(s *servers.S3) error {
+	const key = "first"
+	if err := eventually(func() error { return s.Put(servers.Database, key, bytes.NewReader(make([]byte, 4096))) }); err != nil {
+		return err
+	}
+	_, err := s.Client.DeleteObject(context.Background(), &s3.DeleteObjectInput{Bucket: new(servers.Database), Key: new(key)})
+	return err
 }
 
 func hdfsTransport(options servers.Options) (*transport, error) {
