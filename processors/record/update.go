@@ -209,7 +209,7 @@ func (s *fieldScope) setLiteral(literal *component.Template, targets []*recordpa
 	_, constant := literal.Prefix()
 	for _, f := range targets {
 		s.name, s.value, s.early = f.Name(), r.Value(f), false
-		text, err := literal.Render(s)
+		text, err := s.render(literal)
 		switch {
 		case s.early:
 			return errAgain
@@ -226,6 +226,15 @@ func (s *fieldScope) setLiteral(literal *component.Template, targets []*recordpa
 		}
 	}
 	return nil
+}
+
+func (s *fieldScope) render(literal *component.Template) (string, error) {
+	if len(literal.Parts) < 2 {
+		return literal.Render(s)
+	}
+	r := &s.lane.record
+	text, err := literal.Append(r.Room(), s)
+	return r.Keep(text), err
 }
 
 // setFrom finds all the values before it sets any, so that none depends on the order of the targets.

@@ -2,6 +2,7 @@ package recordpath
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -35,14 +36,20 @@ type Builder struct {
 
 // edits is what was set in one column, in the order of the rows.
 type edits struct {
-	rows   []int32
-	values []Value
-	size   int
+	entries []entry
+	// data has the text of each value, and compact JSON for an array or an object.
+	data []byte
 	// source is the column of the input, or -1.
 	source int
-	// last is a type that is known to be held, and numbers is that of the numbers with none of their own.
-	last    *records.Type
-	numbers records.Type
+	// last is a type that is known to be held. Numbers is that of the numbers with none of their own, and containers that of the arrays and objects.
+	last                *records.Type
+	numbers, containers records.Type
+}
+
+// entry is a value whose text ends at an offset in edits.data.
+type entry struct {
+	row, end int32
+	kind     kind
 }
 
 // Reset starts an empty batch, for rows of the one that the record is on.
@@ -65,7 +72,7 @@ func (b *Builder) find(name string, guess int) int {
 	if at == len(b.columns) {
 		b.columns = slices.Grow(b.columns, 1)[:at+1]
 		c := &b.columns[at]
-		*c = edits{rows: c.rows[:0], values: c.values[:0], source: -1}
+		*c = edits{entries: c.entries[:0], data: c.data[:0], source: -1}
 	}
 	return at
 }
@@ -94,33 +101,47 @@ func (b *Builder) Add() error {
 		added, source, guess = added[len(r.own):], int32(r.row), len(r.own)
 		b.Declare()
 		for _, f := range r.changed {
-			b.set(b.positions[f.column], r.Value(f))
+			b.set(b.positions[f.column], f)
 		}
 	}
 	for _, f := range added {
 		at := b.find(f.name, guess)
-		b.set(at, r.Value(f))
+		b.set(at, f)
 		guess = at + 1
 	}
 	b.aligned, b.sources = b.aligned && int(source) == len(b.sources), append(b.sources, source)
 	return b.shape.check()
 }
 
-func (b *Builder) set(at int, v Value) {
-	c, f, row := &b.columns[at], &b.shape.fields[at], int32(len(b.sources))
-	if last := len(c.rows) - 1; last >= 0 && c.rows[last] == row {
-		c.rows, c.values = c.rows[:last], c.values[:last] // of a key that an object repeats, the last counts
+func (b *Builder) set(at int, f *Field) {
+	c, row, start := &b.columns[at], int32(len(b.sources)), len(b.columns[at].data)
+	if last := len(c.entries) - 1; last >= 0 && c.entries[last].row == row {
+		c.entries, c.data = c.entries[:last], c.data[:c.start(last)] // of a key that an object repeats, the last counts
 	}
-	c.rows, c.values, f.changed = append(c.rows, row), append(c.values, v), true
-	c.size, b.size = c.size+len(v.text), b.size+len(v.text)+48
+	v, shaped := f.value, &b.shape.fields[at]
+	if v.IsContainer() {
+		c.data = b.record.appendJSON(c.data, f)
+	} else {
+		c.data = append(c.data, v.text...)
+	}
+	c.entries, shaped.changed = append(c.entries, entry{row, int32(len(c.data)), v.kind}), true
+	b.size += len(c.data) - start + int(unsafe.Sizeof(entry{}))
 	switch {
-	case v.IsNull() || v.declared != nil && v.declared == c.last:
-	case v.declared == nil && v.kind == records.Number:
+	case v.IsContainer():
+		b.record.includeField(&c.containers, f)
+	case v.IsNull(), v.declared == nil && holdsPlain(&shaped.held, v), v.declared != nil && v.declared == c.last:
+	case v.declared == nil && v.kind == numberKind:
 		cells.Observe(&c.numbers, bytesOf(v.text))
-	case v.declared == nil && v.kind == f.held.Kind && !v.IsContainer() && !f.held.Numeric && !f.held.Stated:
 	default:
-		f.held, c.last = b.shape.widen(f.held, v.Type()), v.declared
+		shaped.held, c.last = b.shape.widen(shaped.held, v.Type()), v.declared
 	}
+}
+
+func (c *edits) start(entry int) int32 {
+	if entry == 0 {
+		return 0
+	}
+	return c.entries[entry-1].end
 }
 
 // Shape describes the rows that have been added. It is valid until Reset.
@@ -129,6 +150,9 @@ func (b *Builder) Shape() *Shape {
 		c, f := &b.columns[at], &b.shape.fields[at]
 		if f.changed = f.changed || !b.aligned && slices.Contains(b.sources, -1); c.numbers.Kind != records.Null {
 			f.held = b.shape.widen(f.held, c.numbers)
+		}
+		if c.containers.Kind != records.Null {
+			f.held, c.containers = b.shape.widen(f.held, c.containers), records.Type{}
 		}
 		if c.source >= 0 && b.keepsAny(c) {
 			f.held = b.shape.widen(f.held, b.record.batch.Schema.Fields[c.source].Type)
@@ -139,12 +163,12 @@ func (b *Builder) Shape() *Shape {
 
 // keepsAny reports whether a value of the input is left in a column.
 func (b *Builder) keepsAny(c *edits) bool {
-	if len(c.rows) == len(b.sources) {
+	if len(c.entries) == len(b.sources) {
 		return false
 	}
 	isNull, next := records.IsNull(b.record.batch.Columns[c.source]), 0
 	for row, source := range b.sources {
-		if next < len(c.rows) && int(c.rows[next]) == row {
+		if next < len(c.entries) && int(c.entries[next].row) == row {
 			next++
 		} else if source >= 0 && !isNull(int(source)) {
 			return true
@@ -160,7 +184,7 @@ func (b *Builder) Batch(schema *records.Schema) records.Batch {
 	for i := range schema.Fields {
 		t := &schema.Fields[i]
 		c := &b.columns[b.find(t.Name, i)]
-		if c.source >= 0 && len(c.rows) == 0 && b.aligned && batch.Rows == input.Rows && input.Schema.Fields[c.source].Kind == t.Kind {
+		if c.source >= 0 && len(c.entries) == 0 && b.aligned && batch.Rows == input.Rows && input.Schema.Fields[c.source].Kind == t.Kind {
 			batch.Columns[i] = input.Columns[c.source]
 		} else {
 			batch.Columns[i] = b.column(c, t.Compound())
@@ -171,18 +195,20 @@ func (b *Builder) Batch(schema *records.Schema) records.Batch {
 
 func (b *Builder) column(c *edits, asJSON bool) arrow.Array {
 	var valid cells.Validity
-	data, offsets, next := make([]byte, 0, c.size), make([]int32, len(b.sources)+1), 0
+	data, offsets, next := make([]byte, 0, len(c.data)), make([]int32, len(b.sources)+1), 0
 	for row, source := range b.sources {
 		var v Value
-		if next < len(c.rows) && int(c.rows[next]) == row {
-			v, next = c.values[next], next+1
+		edited := next < len(c.entries) && int(c.entries[next].row) == row
+		if edited {
+			v = Value{kind: c.entries[next].kind, text: view(c.data[c.start(next):c.entries[next].end])}
+			next++
 		} else if source >= 0 && c.source >= 0 {
 			v = b.record.column(c.source).At(int(source))
 		}
 		switch {
 		case v.IsNull():
 			valid.SetNull(row, len(b.sources))
-		case asJSON:
+		case asJSON && (!edited || !v.IsContainer()):
 			data = v.AppendJSON(data)
 		default:
 			data = append(data, v.text...)

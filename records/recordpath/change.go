@@ -3,8 +3,6 @@ package recordpath
 import (
 	"errors"
 	"fmt"
-
-	"penstock/records"
 )
 
 // Set changes a field of the record. One that is absent is added, along with the objects above it.
@@ -26,7 +24,7 @@ func (r *Record) Set(f *Field, v Value) error {
 			return err
 		}
 	case whole:
-		if v.kind != records.Struct {
+		if v.kind != structKind {
 			return fmt.Errorf("only an object can replace the whole record, and %.80q is not one", v.String())
 		}
 		r.replaced = true
@@ -55,11 +53,11 @@ func (r *Record) attach(f *Field) (_ *Field, err error) {
 	case parent.place == gone:
 		f.place = gone
 		return f, nil
-	case kind == records.Null:
-		err = r.Set(parent, Value{kind: records.Struct, text: "{}", declared: parent.value.declared})
-	case kind == records.List:
+	case kind == nullKind:
+		err = r.Set(parent, Value{kind: structKind, text: "{}", declared: parent.value.declared})
+	case kind == listKind:
 		err = fmt.Errorf("%[1]s is an array, so it has no field %[2]s; write %[1]s[*]/%[2]s for that of each element", parent.name, f.name)
-	case kind != records.Struct:
+	case kind != structKind:
 		err = fmt.Errorf("%s is %.40q and not an object, so it cannot have a field %s", parent.name, parent.value.text, f.name)
 	}
 	if err != nil {

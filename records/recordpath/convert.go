@@ -41,34 +41,34 @@ func converting(usage string, convert func(Value) (Value, error)) *function {
 }
 
 // timing gives convert a nil zone if the call names none.
-func timing(c *call, convert func(Value, *javatime.Pattern, *time.Location) (Value, error)) evaluator {
+func timing(c *call, convert func(*Record, Value, *javatime.Pattern, *time.Location) (Value, error)) evaluator {
 	patternOf, zoneOf := prepared(c, 1, javatime.Compile), prepared(c, 2, javatime.Zone)
 	return c.each(dropNull, func(r *Record, at *Field, v Value) (Value, error) {
 		p, found, errPattern := patternOf(r, at)
 		zone, _, errZone := zoneOf(r, at)
-		if err := cmp.Or(errPattern, errZone); err != nil {
-			return v, err
+		if errPattern != nil || errZone != nil {
+			return v, cmp.Or(errPattern, errZone)
 		} else if v.text == "" {
 			return Value{}, nil
 		} else if !found {
 			return v, fmt.Errorf("the pattern for %.80q is null", v.String())
 		}
-		return convert(v, p, zone)
+		return convert(r, v, p, zone)
 	})
 }
 
-func toDate(v Value, p *javatime.Pattern, zone *time.Location) (Value, error) {
-	if v.kind.Temporal() {
+func toDate(_ *Record, v Value, p *javatime.Pattern, zone *time.Location) (Value, error) {
+	if v.kind.temporal() {
 		return v, nil
 	}
 	t, err := p.Parse(v.String(), cmp.Or(zone, time.UTC))
 	if zone != nil || p.Zoned() {
-		return timeValue(records.Instant, t), err
+		return timeValue(instantKind, t), err
 	}
-	return timeValue(records.Timestamp, t), err
+	return timeValue(timestampKind, t), err
 }
 
-func format(v Value, p *javatime.Pattern, zone *time.Location) (Value, error) {
+func format(r *Record, v Value, p *javatime.Pattern, zone *time.Location) (Value, error) {
 	t, ok := v.Time()
 	if !ok {
 		if n, isNumber := v.number(); isNumber {
@@ -79,10 +79,10 @@ func format(v Value, p *javatime.Pattern, zone *time.Location) (Value, error) {
 	if !ok {
 		return v, fmt.Errorf("%.80q is not a date, ISO 8601 text or a count of milliseconds; read it with toDate first", v.String())
 	}
-	if zone = cmp.Or(zone, time.UTC); v.kind == records.Date || v.kind == records.Time {
+	if zone = cmp.Or(zone, time.UTC); v.kind == dateKind || v.kind == timeKind {
 		t = javatime.OnClock(t, zone) // a day is the same day in every zone
 	}
-	return Text(p.Format(t.In(zone))), nil
+	return Text(r.Keep(p.Append(r.Room(), t.In(zone)))), nil
 }
 
 // coding gives convert a nil encoding for UTF-8.
@@ -105,7 +105,7 @@ func coding(convert func(Value, encoding.Encoding) (Value, error)) *function {
 }
 
 func toBytes(v Value, charset encoding.Encoding) (Value, error) {
-	if v.kind == records.Binary || charset == nil || v.text == "" {
+	if v.kind == binaryKind || charset == nil || v.text == "" {
 		return Bytes(v.data()), nil
 	}
 	data, err := charset.NewEncoder().Bytes(v.data())
@@ -116,7 +116,7 @@ func toBytes(v Value, charset encoding.Encoding) (Value, error) {
 }
 
 func toString(v Value, charset encoding.Encoding) (_ Value, err error) {
-	if v.kind != records.Binary {
+	if v.kind != binaryKind {
 		return Text(v.String()), nil
 	}
 	data := v.data()
@@ -130,7 +130,7 @@ func toString(v Value, charset encoding.Encoding) (_ Value, err error) {
 }
 
 func base64Encode(v Value) (Value, error) {
-	if v.kind == records.Binary {
+	if v.kind == binaryKind {
 		return Bytes(bytesOf(v.text)), nil
 	}
 	return Text(Bytes(v.data()).text), nil
@@ -141,7 +141,7 @@ func base64Decode(v Value) (Value, error) {
 	data, err := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(v.data(), "="))
 	if err != nil {
 		return v, fmt.Errorf("%.80q is not base64", v.data())
-	} else if v.kind == records.Binary || !utf8.Valid(data) {
+	} else if v.kind == binaryKind || !utf8.Valid(data) {
 		return Bytes(data), nil
 	}
 	return Text(view(data)), nil
@@ -155,7 +155,7 @@ func escapeJSON(v Value) (Value, error) {
 }
 
 func unescapeJSON(v Value) (Value, error) {
-	if v.kind != records.Text {
+	if v.kind != textKind {
 		return v, nil // the reader has already taken it for what it spells
 	}
 	parsed, err := jsontree.Parse(bytesOf(v.text))

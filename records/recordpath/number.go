@@ -22,7 +22,7 @@ var arithmetic = map[string]*function{
 	"divide":   operation(divide),
 	"toNumber": {usage: "value", build: func(c *call) evaluator {
 		return c.each(keepNull, func(_ *Record, _ *Field, v Value) (Value, error) {
-			if v.kind == records.Number {
+			if v.kind == numberKind {
 				return v, nil
 			}
 			n, err := v.operand()
@@ -34,9 +34,9 @@ var arithmetic = map[string]*function{
 // Canonical returns a number or a boolean in the one spelling that all equal ones share, and any other value as it is.
 func (v Value) Canonical() Value {
 	switch {
-	case v.kind == records.Bool:
+	case v.kind == boolKind:
 		return Bool(v.isTrue())
-	case v.kind != records.Number:
+	case v.kind != numberKind:
 		return v
 	case strings.ContainsAny(v.text, "eE"):
 		if n, ok := v.number(); ok {
@@ -98,14 +98,14 @@ func (v Value) operand() (number, error) {
 
 // number takes a time as milliseconds since 1970.
 func (v Value) number() (number, bool) {
-	if v.kind.Temporal() {
+	if v.kind.temporal() {
 		t, ok := v.Time()
 		millis := number{units: t.Unix()}.multiply(number{units: 1000}).add(number{units: int64(t.Nanosecond() / 1e6)})
 		if micros := t.Nanosecond() / 1e3 % 1e3; micros != 0 {
 			millis = millis.add(number{units: int64(micros), scale: 3})
 		}
 		return millis, ok
-	} else if v.kind != records.Number && v.kind != records.Text {
+	} else if v.kind != numberKind && v.kind != textKind {
 		return number{}, false
 	}
 	if n, ok := parseSmall(v.text); ok {
@@ -203,7 +203,7 @@ func divide(n, m number) (Value, error) {
 			rest /= 5
 		}
 		if a%rest != 0 {
-			return Value{kind: records.Number, text: strconv.FormatFloat(float64(a)/float64(b), 'f', -1, 64)}, nil
+			return Value{kind: numberKind, text: strconv.FormatFloat(float64(a)/float64(b), 'f', -1, 64)}, nil
 		}
 		for places := 0; aOK; places++ {
 			if a%b == 0 {
@@ -216,12 +216,12 @@ func divide(n, m number) (Value, error) {
 	if quotient.IsInt() {
 		return number{large: quotient}.value(), nil
 	}
-	return Value{kind: records.Number, text: jsontree.NewFraction(quotient).Text()}, nil
+	return Value{kind: numberKind, text: jsontree.NewFraction(quotient).Text()}, nil
 }
 
 func (n number) value() Value {
 	if n.large != nil {
-		return Value{kind: records.Number, text: n.large.FloatString(n.scale)}
+		return Value{kind: numberKind, text: n.large.FloatString(n.scale)}
 	}
 	var digits, scratch [32]byte
 	out := scratch[:0]
@@ -229,5 +229,5 @@ func (n number) value() Value {
 		out = append(out, '-')
 	}
 	out = records.AppendScaled(out, strconv.AppendInt(digits[:0], max(n.units, -n.units), 10), n.scale, false)
-	return Value{kind: records.Number, text: string(out)}
+	return Value{kind: numberKind, text: string(out)}
 }

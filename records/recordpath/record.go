@@ -48,6 +48,8 @@ type Record struct {
 	slabs [][]Field
 	made  int
 	spent int
+	// texts is filled once, and then left to the values that point into it.
+	texts []byte
 
 	// The state of an evaluation. An expression pushes its matches on the stack.
 	path  *Path
@@ -112,7 +114,7 @@ func (r *Record) HasRead(column int) bool { return r.columns[column].t != nil }
 // Seek moves to a row of the batch, and forgets what was set in the last.
 func (r *Record) Seek(row int) {
 	r.row, r.replaced, r.made, r.stack, r.changed = row, false, 0, r.stack[:0], r.changed[:0]
-	r.root.value, r.root.members, r.root.opened, r.root.dirty = Value{kind: records.Struct}, r.own, true, true
+	r.root.value, r.root.members, r.root.opened, r.root.dirty = Value{kind: structKind}, r.own, true, true
 	r.stamp, r.spent = r.stamp+1, 0
 }
 
@@ -140,17 +142,32 @@ func (r *Record) Value(f *Field) Value {
 }
 
 func (r *Record) close(f *Field) {
-	c := NewObject()
-	if f.value.kind == records.List {
-		c = NewArray()
+	t := &records.Type{}
+	r.includeField(t, f)
+	f.value = Value{kind: f.value.kind, text: view(r.appendJSON(make([]byte, 0, len(f.value.text)+32), f)), declared: t}
+	f.dirty = false
+}
+
+// appendJSON is Value(f).AppendJSON, without making the values in between.
+func (r *Record) appendJSON(out []byte, f *Field) []byte {
+	if !f.dirty {
+		return f.value.AppendJSON(out)
 	}
-	for _, m := range f.members {
-		c.Add(m.name, r.Value(r.load(m)))
+	brackets := "{}"
+	if f.value.kind == listKind {
+		brackets = "[]"
 	}
-	was := f.value.declared
-	if f.value, f.dirty = c.Value(), false; was != nil && was.Kind == records.Mixed {
-		f.value.declared = was // the keys of a map are data
+	out = append(out, brackets[0])
+	for i, m := range f.members {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if f.value.kind == structKind {
+			out = append(jsontext.AppendQuoted(out, bytesOf(m.name)), ':')
+		}
+		out = r.appendJSON(out, r.load(m))
 	}
+	return append(out, brackets[1])
 }
 
 // Members returns the fields of an object, or the elements of an array.
@@ -166,14 +183,18 @@ func (r *Record) Members(f *Field) ([]*Field, error) {
 
 // open takes a value apart. The members of the row itself must then go through load.
 func (r *Record) open(f *Field) []*Field {
-	if f.opened || !f.value.IsContainer() {
-		return f.members
+	if !f.opened && f.value.IsContainer() {
+		r.takeApart(f)
 	}
+	return f.members
+}
+
+func (r *Record) takeApart(f *Field) {
 	f.opened = true
 	t, at := f.value.declared, -1
 	for items := jsontext.Walk(bytesOf(f.value.text)); items.Next() && r.err == nil; {
 		name, declared := f.name, (*records.Type)(nil)
-		if f.value.kind == records.Struct {
+		if f.value.kind == structKind {
 			name = view(jsontext.Plain(items.Key))
 		}
 		if t != nil && t.Kind == records.List {
@@ -185,16 +206,18 @@ func (r *Record) open(f *Field) []*Field {
 		}
 		f.members = append(f.members, r.make(JSON(view(items.Value), declared), name, f, member))
 	}
-	return f.members
 }
 
 func (r *Record) load(f *Field) *Field {
-	if f.column < 0 || f.stamp == r.stamp {
-		return f
+	if f.column >= 0 && f.stamp != r.stamp {
+		r.refresh(f)
 	}
+	return f
+}
+
+func (r *Record) refresh(f *Field) {
 	f.value, f.members, f.stamp = r.column(int(f.column)).At(r.row), f.members[:0], r.stamp
 	f.opened, f.dirty, f.listed, f.place = false, false, false, cell
-	return f
 }
 
 func (r *Record) column(i int) *Column {
@@ -229,6 +252,22 @@ func (r *Record) make(v Value, name string, parent *Field, at place) *Field {
 	return f
 }
 
+// Room returns an empty buffer in which to make the text of a value, for Keep. Nothing may be evaluated in between.
+func (r *Record) Room() []byte {
+	if cap(r.texts) < 256 {
+		r.texts = make([]byte, 0, 8<<10)
+	}
+	return r.texts
+}
+
+// Keep returns what was appended to Room as a string. Short ones thus share an allocation.
+func (r *Record) Keep(text []byte) string {
+	if len(text) <= cap(r.texts) {
+		r.texts = r.texts[len(text):len(text)]
+	}
+	return view(text)
+}
+
 func (r *Record) spend(v Value) error {
 	if r.spent += len(v.text); r.spent > maxSpent {
 		return errTooMuch
@@ -250,7 +289,7 @@ func (r *Record) Child(f *Field, name string) *Field {
 
 // child tries the position guess first, and returns the true one.
 func (r *Record) child(f *Field, name string, guess int) (*Field, int) {
-	if f.value.kind == records.Struct {
+	if f.value.kind == structKind {
 		members := r.open(f)
 		if guess < len(members) && members[guess].name == name {
 			return r.load(members[guess]), guess

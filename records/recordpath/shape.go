@@ -146,20 +146,3 @@ func (c *Schemas) Of(s *Shape, input *records.Schema) *records.Schema {
 	c.known[input] = append(known[max(0, len(known)-variants):], schema)
 	return schema
 }
-
-func sameFields(a, b []records.Field) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	for i := len(a) - 1; i >= 0; i-- {
-		if x, y := &a[i], &b[i]; x.Digits != y.Digits || x.Scale != y.Scale || x.Name != y.Name || x.Kind != y.Kind || x.Origin != y.Origin ||
-			x.Resembles != y.Resembles || flags(&x.Type) != flags(&y.Type) || !sameFields(x.Fields, y.Fields) {
-			return false
-		}
-	}
-	return true
-}
-
-func flags(t *records.Type) [8]bool {
-	return [...]bool{t.Stated, t.Untyped, t.Numeric, t.Ragged, t.Exponent, t.Huge, t.Precise, t.Nested}
-}

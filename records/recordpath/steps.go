@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"penstock/records"
+	"penstock/internal/lang/jsontext"
 )
 
 // expression is a path, a function, a literal or a step.
@@ -87,7 +87,7 @@ func (c *child) eval(r *Record, at *Field) {
 type children struct{}
 
 func (children) eval(r *Record, at *Field) {
-	if at.value.kind != records.Struct {
+	if at.value.kind != structKind {
 		return
 	}
 	for _, m := range r.open(at) {
@@ -101,14 +101,19 @@ func (children) eval(r *Record, at *Field) {
 type descendants struct{ name *word }
 
 func (d descendants) eval(r *Record, at *Field) {
+	if !at.opened && d.name != nil && !jsontext.MayHaveKey(bytesOf(at.value.text), d.name.of(r.path.bound)) {
+		return
+	}
 	for _, m := range r.open(at) {
 		if r.load(m).value.IsNull() {
 			continue
 		}
-		if at.value.kind == records.Struct && (d.name == nil || m.name == d.name.of(r.path.bound)) {
+		if at.value.kind == structKind && (d.name == nil || m.name == d.name.of(r.path.bound)) {
 			r.push(m)
 		}
-		d.eval(r, m)
+		if m.value.IsContainer() {
+			d.eval(r, m)
+		}
 	}
 }
 
@@ -134,7 +139,7 @@ func (elements) eval(r *Record, at *Field) {
 type keys []word
 
 func (k keys) eval(r *Record, at *Field) {
-	if at.value.kind == records.Struct || at.value.IsNull() {
+	if at.value.kind == structKind || at.value.IsNull() {
 		for i := range k {
 			r.push(r.Child(at, k[i].of(r.path.bound)))
 		}
@@ -145,7 +150,7 @@ func (k keys) eval(r *Record, at *Field) {
 type ranges [][2]*literal
 
 func (all ranges) eval(r *Record, at *Field) {
-	if at.value.kind != records.List {
+	if at.value.kind != listKind {
 		return
 	}
 	members := r.open(at)
@@ -176,7 +181,7 @@ type literal struct {
 func (l *literal) value(r *Record) Value {
 	text := l.of(r.path.bound)
 	if !l.quoted && (l.slot == nil || isNumber(text)) {
-		return Value{kind: records.Number, text: text}
+		return Value{kind: numberKind, text: text}
 	}
 	return Text(text)
 }

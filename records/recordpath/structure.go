@@ -32,14 +32,14 @@ func anchored(c *call) evaluator {
 		start, top := len(r.stack), r.top
 		c.args[0].eval(r, at)
 		r.flatMap(start, func(f *Field) {
-			if f.value.kind == records.List {
+			if f.value.kind == listKind {
 				elements{}.eval(r, f)
 			} else {
 				r.push(f)
 			}
 		})
 		r.flatMap(start, func(f *Field) {
-			if f.value.kind == records.Struct {
+			if f.value.kind == structKind {
 				r.top = f
 				c.args[1].eval(r, f)
 			}

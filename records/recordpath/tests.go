@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"penstock/internal/lang/pattern"
-	"penstock/records"
 )
 
 var tests = map[string]*function{
@@ -101,11 +100,11 @@ func (c *comparison) holds(left, right Value) bool {
 // equal compares numbers and times by value, and all else by its text.
 func equal(a, b Value) bool {
 	// A format such as CSV makes text of a whole column for the sake of one value in it.
-	maybeNumber := func(v Value) bool { return v.kind == records.Number || v.declared != nil && v.declared.Untyped }
+	maybeNumber := func(v Value) bool { return v.kind == numberKind || v.declared != nil && v.declared.Untyped }
 	switch {
-	case a.kind == records.Bool || b.kind == records.Bool:
+	case a.kind == boolKind || b.kind == boolKind:
 		return strings.EqualFold(a.text, b.text)
-	case a.kind.Temporal() || b.kind.Temporal(), a.kind == records.Number && maybeNumber(b), b.kind == records.Number && maybeNumber(a):
+	case a.kind.temporal() || b.kind.temporal(), a.kind == numberKind && maybeNumber(b), b.kind == numberKind && maybeNumber(a):
 		if order, ok := compare(a, b); ok {
 			return order == 0
 		}
@@ -115,7 +114,7 @@ func equal(a, b Value) bool {
 
 // compare orders numbers, text that spells them, and times, which compare with ISO 8601 text or with milliseconds.
 func compare(a, b Value) (order int, ok bool) {
-	if a.kind.Temporal() || b.kind.Temporal() {
+	if a.kind.temporal() || b.kind.temporal() {
 		x, xOK := a.Time()
 		if y, yOK := b.Time(); xOK && yOK {
 			return x.Compare(y), true

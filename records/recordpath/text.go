@@ -166,7 +166,7 @@ func joining(c *call, first int) evaluator {
 		for _, arg := range c.args[first:] {
 			out = j.append(out, r.take(arg, at))
 		}
-		c.result(r, nil, Text(string(out)), nil)
+		c.result(r, nil, Text(r.Keep(append(r.Room(), out...))), nil)
 	}
 }
 
@@ -180,7 +180,7 @@ func (j *joiner) append(out []byte, fields []*Field) []byte {
 	for _, f := range fields {
 		switch {
 		case f.value.IsNull() || len(out) > records.MaxRecordSize:
-		case j.flatten && f.value.kind == records.List:
+		case j.flatten && f.value.kind == listKind:
 			out = j.append(out, j.r.open(f))
 		default:
 			if j.started {

@@ -100,19 +100,26 @@ func (t *Template) Render(attributes Attributes) (string, error) {
 	if text, constant := t.Prefix(); constant {
 		return text, nil
 	}
-	var scratch [128]byte
-	out := scratch[:0]
-	for _, part := range t.Parts {
-		text := part.Text
-		if part.Expression != nil {
-			var err error
-			if text, _, err = part.Expression.Evaluate(attributes); err != nil || len(t.Parts) == 1 {
-				return text, err
+	if len(t.Parts) == 1 {
+		text, _, err := t.Parts[0].Expression.Evaluate(attributes)
+		return text, err
+	}
+	out, err := t.Append(make([]byte, 0, 128), attributes)
+	return string(out), err
+}
+
+// Append is Render onto out.
+func (t *Template) Append(out []byte, attributes Attributes) (_ []byte, err error) {
+	for i := range t.Parts {
+		text, expression := t.Parts[i].Text, t.Parts[i].Expression
+		if expression != nil {
+			if text, _, err = expression.Evaluate(attributes); err != nil {
+				return nil, err
 			}
 		}
 		out = append(out, text...)
 	}
-	return string(out), nil
+	return out, nil
 }
 
 // Parameter spells a parameter for use in a template, inside ${...} or not. Whatever the value

@@ -7,7 +7,7 @@ import (
 )
 
 // Format prints t in its own location.
-func (p *Pattern) Format(t time.Time) string { return string(p.Append(nil, t)) }
+func (p *Pattern) Format(t time.Time) string { return string(p.Append(make([]byte, 0, 64), t)) }
 
 // Append is Format onto out.
 func (p *Pattern) Append(out []byte, t time.Time) []byte { return appendItems(out, p.items, t) }
@@ -16,7 +16,11 @@ func appendItems(out []byte, items []item, t time.Time) []byte {
 	for i := range items {
 		switch it := &items[i]; it.letter {
 		case 0:
-			out = appendItems(append(out, it.text...), it.optional, t)
+			if len(it.text) == 1 {
+				out = append(out, it.text[0])
+			} else {
+				out = appendItems(append(out, it.text...), it.optional, t)
+			}
 		case 'z':
 			out = appendZoneName(out, t)
 		case 'V':
@@ -28,7 +32,7 @@ func appendItems(out []byte, items []item, t time.Time) []byte {
 		case 'Z', 'X', 'x', 'O':
 			out = it.appendOffset(out, t)
 		default:
-			if !it.startsWithNumber() {
+			if !it.numeric {
 				out = append(out, it.name(t)...)
 				break
 			}
@@ -146,7 +150,12 @@ func (it *item) number(t time.Time) int {
 }
 
 func appendPadded(out []byte, n, width int) []byte {
-	if n < 0 {
+	switch u := uint(n); {
+	case width == 2 && u < 100:
+		return append(out, '0'+byte(u/10), '0'+byte(u%10))
+	case width == 4 && u < 10000:
+		return append(out, '0'+byte(u/1000), '0'+byte(u/100%10), '0'+byte(u/10%10), '0'+byte(u%10))
+	case n < 0:
 		out, n = append(out, '-'), -n
 	}
 	for ; width > 1 && n < powers[width-1]; width-- {

@@ -22,6 +22,7 @@ type item struct {
 	count    int
 	text     string
 	optional []item
+	numeric  bool
 	// packed and joined say that another number comes just after, or just before, this one.
 	packed, joined bool
 	// reserved is the width of the numbers that are packed after this one.
@@ -68,6 +69,7 @@ func (p *Pattern) compile(text string, depth int) (items []item, rest string, er
 		case isLetter(c):
 			after := strings.TrimLeft(text, text[:1])
 			it.letter, it.count, text = c, len(text)-len(after), after
+			it.numeric = strings.IndexByte(numberLetters, c) >= 0 || strings.IndexByte("MLQqec", c) >= 0 && it.count < 3
 			p.used, err = p.used|1<<(c-'A'), it.check()
 		default:
 			it.text, text = text[:1], text[1:]
@@ -121,7 +123,7 @@ func (it *item) startsWithNumber() bool {
 	if len(it.optional) > 0 {
 		return it.optional[0].startsWithNumber()
 	}
-	return strings.IndexByte(numberLetters, it.letter) >= 0 || strings.IndexByte("MLQqec", it.letter) >= 0 && it.count < 3
+	return it.numeric
 }
 
 func (p *Pattern) has(letters string) bool {

@@ -21,12 +21,17 @@ type parser struct {
 // slots are the letters that have a place in parser.values.
 const slots = "GQMwWFdDEaHhmsS"
 
-func (ps *parser) set(letter byte, value int) {
-	ps.values[strings.IndexByte(slots, letter)] = value + 1
-}
+var slotOf = func() (places [256]uint8) {
+	for place, letter := range []byte(slots) {
+		places[letter] = uint8(place)
+	}
+	return places
+}()
+
+func (ps *parser) set(letter byte, value int) { ps.values[slotOf[letter]] = value + 1 }
 
 func (ps *parser) get(letter byte, otherwise int) int {
-	if value := ps.values[strings.IndexByte(slots, letter)]; value > 0 {
+	if value := ps.values[slotOf[letter]]; value > 0 {
 		return value - 1
 	}
 	return otherwise
@@ -79,7 +84,7 @@ func (ps *parser) item(it *item) bool {
 	case 'G':
 		return ps.name('G', eras, 0) || ps.name('G', longEras, 0)
 	case 'E', 'e', 'c':
-		if it.startsWithNumber() {
+		if it.numeric {
 			return ps.number(it, 'E', 1, 7, 1)
 		}
 		return ps.name('E', weekdays, 1)

@@ -22,7 +22,9 @@ func (ps *parser) resolve() (clock, t time.Time, err error) {
 		return clock, t, err
 	}
 	t = OnClock(clock, ps.location)
-	if name, _ := t.Zone(); ps.abbreviation == "" || ps.abbreviation == name {
+	if ps.abbreviation == "" {
+		return clock, t, nil
+	} else if name, _ := t.Zone(); ps.abbreviation == name {
 		return clock, t, nil
 	}
 	minutes, known := abbreviations[ps.abbreviation]
@@ -71,5 +73,5 @@ func (ps *parser) clock() (time.Time, error) {
 	case half >= 0 && ps.get('H', -1) >= 0 && hour/12 != half:
 		return day, errors.New("has an hour that does not go with its AM or PM; write h for hours from 1 to 12")
 	}
-	return time.Date(day.Year(), month, date, hour, ps.get('m', 0), ps.get('s', 0), ps.get('S', 0), time.UTC), nil
+	return day.Add(time.Duration(3600*hour+60*ps.get('m', 0)+ps.get('s', 0))*time.Second + time.Duration(ps.get('S', 0))), nil
 }

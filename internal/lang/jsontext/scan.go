@@ -2,6 +2,7 @@
 package jsontext
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
@@ -223,6 +224,11 @@ func skipContainer(text []byte, pos, depth int) (int, *Error) {
 			return 0, Unexpected(text, pos, fmt.Sprintf("',' or %q", closer))
 		}
 	}
+}
+
+// MayHaveKey is a quick test that is false only if no object in a value, at any depth, has the key.
+func MayHaveKey(value []byte, key string) bool {
+	return bytes.Contains(value, []byte(key)) || bytes.IndexByte(value, '\\') >= 0
 }
 
 // Items walks an array or object that is known to be valid.

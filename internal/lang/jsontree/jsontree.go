@@ -170,7 +170,7 @@ func (v *Value) View(position int) *Value {
 
 // Lacks is a quick test that no object in v, at any depth, has a key. If it reports false, one may.
 func (v *Value) Lacks(key string) bool {
-	return v != nil && v.text != nil && !bytes.Contains(v.text, []byte(key)) && bytes.IndexByte(v.text, '\\') < 0
+	return v != nil && v.text != nil && !jsontext.MayHaveKey(v.text, key)
 }
 
 // Written returns v as JSON, with the white space that it had unless it has been taken apart.
