@@ -144,7 +144,7 @@ func (j *joltLane) read(l *lane) (*jsontree.Value, error) {
 		j.buffer = value.AppendJSON(append(jsontext.AppendQuoted(j.buffer, []byte(f.Name())), ':'))
 	}
 	j.buffer = append(j.buffer, '}')
-	return jsontree.Parse(j.buffer)
+	return jsontree.Valid(j.buffer), nil
 }
 
 func (j *joltLane) add(l *lane, result *jsontree.Value) error {
@@ -154,7 +154,7 @@ func (j *joltLane) add(l *lane, result *jsontree.Value) error {
 		return fmt.Errorf("the specification gives %s, %.80s, where a record needs an object", result.Kind(), result.Append(nil))
 	}
 	r := &l.record
-	r.Hold(recordpath.JSON(string(result.Append(make([]byte, 0, 2*len(j.buffer)))), nil))
+	r.Hold(recordpath.JSON(r.Keep(result.Append(r.Room())), nil))
 	fields, err := r.Members(r.Root())
 	for i := 0; i < len(fields) && err == nil; i++ {
 		if was, found := j.original(l.visit.schema, fields[i].Name(), i, r.Value(fields[i])); found {

@@ -84,10 +84,10 @@ type removal struct{ *rules[removal] }
 
 func compileRemove(spec value) (Transform, error) {
 	root, err := compileRemoval(spec)
-	return func(v value) (value, error) {
-		root.apply(newWalk(v), v)
-		return v, nil
-	}, err
+	return walking(func(w *walk, v value) value {
+		root.apply(w, v)
+		return v
+	}), err
 }
 
 func compileRemoval(spec value) (removal, error) {
@@ -135,7 +135,7 @@ type cardinality struct {
 
 func compileCardinality(spec value) (Transform, error) {
 	root, err := compileCardinalityNode(spec)
-	return func(v value) (value, error) { return root.apply(newWalk(v), v), nil }, err
+	return walking(root.apply), err
 }
 
 func compileCardinalityNode(spec value) (*cardinality, error) {

@@ -85,7 +85,9 @@ func (m *matcher) match(key string, w *walk) (at *level, matched bool) {
 	case m.literal != key:
 		return nil, false
 	}
-	return &level{key: key, groups: groups}, true
+	at = w.next(key)
+	at.groups = groups
+	return at, true
 }
 
 // rule is one key of a specification and what stands under it.
@@ -127,7 +129,7 @@ func (r *rules[T]) add(key string, action T) error {
 // find returns the one rule that applies to a key, or nil.
 func (r *rules[T]) find(key string, w *walk) (*rule[T], *level) {
 	if found := r.byKey[key]; found != nil {
-		return found, &level{key: key}
+		return found, w.next(key)
 	}
 	return r.findComputed(key, w)
 }

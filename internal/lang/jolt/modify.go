@@ -39,14 +39,14 @@ func modifier(m mode) func(value) (Transform, error) {
 	return func(spec value) (Transform, error) {
 		root := &modification{mode: m}
 		err := root.compile(spec, m)
-		return func(v value) (value, error) {
+		return walking(func(w *walk, v value) value {
 			if v.Kind() == jsontree.Null {
 				v = newContainer(root.array)
+				w.frames[0].input = v
 			}
-			w := newWalk(v)
 			root.children(w, v)
-			return v, w.err
-		}, err
+			return v
+		}), err
 	}
 }
 
@@ -153,7 +153,7 @@ func (m *modification) children(w *walk, container value) {
 	}
 	for _, r := range m.literals {
 		if container.Kind() == jsontree.Object || strings.Trim(r.literal, "0123456789") == "" {
-			r.action.apply(w, container, &level{key: r.literal})
+			r.action.apply(w, container, w.next(r.literal))
 		}
 	}
 	for i := 0; len(m.computed) > 0 && i < container.Len(); i++ {

@@ -34,11 +34,11 @@ type special struct {
 
 func compileShift(spec value) (Transform, error) {
 	root, err := compileShiftNode(spec)
-	return func(input value) (value, error) {
-		s := &shifting{walk: newWalk(input), output: jsontree.NewArray(nil)}
+	return walking(func(w *walk, input value) value {
+		s := shifting{walk: w, output: jsontree.NewArray(nil)}
 		s.children(root, input)
-		return s.output.Members()[0].Value, s.err
-	}, err
+		return s.output.Members()[0].Value
+	}), err
 }
 
 func compileShiftNode(spec value) (*shift, error) {
@@ -85,8 +85,8 @@ func (n *shift) compileTargets(spec value) error {
 }
 
 func compileSpecial(key string) (func(*walk) (value, *level, bool), error) {
-	named := func(name string, ok bool) (value, *level, bool) {
-		return jsontree.NewString(name), &level{key: name}, ok
+	named := func(w *walk, name string, ok bool) (value, *level, bool) {
+		return jsontree.NewString(name), w.next(name), ok
 	}
 	switch key[0] {
 	case '#':
@@ -95,13 +95,16 @@ func compileSpecial(key string) (func(*walk) (value, *level, bool), error) {
 			text = text[1 : len(text)-1]
 		}
 		text = unescape(text)
-		return func(*walk) (value, *level, bool) { return named(text, true) }, nil
+		return func(w *walk) (value, *level, bool) { return named(w, text, true) }, nil
 	case '$':
 		reference, rest := compileReference(key)
 		if rest != "" {
 			return nil, errors.New(`is not $, $1 or $(1,2); write \\$ for a name that starts with one`)
 		}
-		return func(w *walk) (value, *level, bool) { return named(reference(w)) }, nil
+		return func(w *walk) (value, *level, bool) {
+			name, ok := reference(w)
+			return named(w, name, ok)
+		}, nil
 	default:
 		find, err := compileLookup(key)
 		return func(w *walk) (value, *level, bool) {
@@ -148,7 +151,7 @@ func (s *shifting) children(n *shift, input value) {
 	if !n.inInputOrder {
 		for _, r := range n.literals {
 			if v, found := child(input, r.literal); found {
-				s.apply(r.action, &level{key: r.literal}, v, true)
+				s.apply(r.action, s.next(r.literal), v, true)
 			}
 		}
 	}

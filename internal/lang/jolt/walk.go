@@ -27,13 +27,34 @@ type frame struct {
 // walk is the way from the root to the value in hand. It keeps the first error.
 type walk struct {
 	frames []frame
+	// levels has one for each depth, for the key that is being matched there.
+	levels []*level
 	err    error
 }
 
-func newWalk(root value) *walk {
-	w := &walk{frames: make([]frame, 0, 8)}
-	w.push(&level{key: "root"}, root)
-	return w
+// walking makes a Transform of a function that walks. It keeps its memory, but nothing of a document, from one to the next.
+func walking(run func(w *walk, root value) value) Transform {
+	w := &walk{}
+	return func(root value) (value, error) {
+		w.frames, w.err = w.frames[:0], nil
+		w.push(w.next("root"), root)
+		result := run(w, root)
+		clear(w.frames[:cap(w.frames)])
+		for _, at := range w.levels {
+			*at = level{}
+		}
+		return result, w.err
+	}
+}
+
+// next returns the level of a key that is about to be pushed.
+func (w *walk) next(key string) *level {
+	for len(w.levels) <= len(w.frames) {
+		w.levels = append(w.levels, &level{})
+	}
+	at := w.levels[len(w.frames)]
+	*at = level{key: key}
+	return at
 }
 
 func (w *walk) push(at *level, input value) { w.frames = append(w.frames, frame{at, input}) }
@@ -95,6 +116,9 @@ func compileName(text string) (segment, error) {
 		}
 		literal := unescape(raw)
 		parts, text = append(parts, func(*walk) (string, bool) { return literal, true }), text[len(raw):]
+	}
+	if len(parts) == 1 {
+		return parts[0], nil
 	}
 	return func(w *walk) (name string, _ bool) {
 		for _, part := range parts {

@@ -93,7 +93,7 @@ func (d *Descent) Size() int {
 // Cut returns a Value of a Descent without the text that follows it.
 func Cut(value []byte) []byte {
 	if value[0]|0x20 == '{' {
-		if end, err := SkipValue(value, 0, -1); err == nil {
+		if end, err := skipValid(value, 0); err == nil {
 			return value[:end]
 		}
 	}

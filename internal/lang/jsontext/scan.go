@@ -256,7 +256,7 @@ func (it *Items) Next() bool {
 		}
 		it.Key, pos = text[pos:end], value
 	}
-	end, err := SkipValue(text, pos, -1)
+	end, err := skipValid(text, pos)
 	if err != nil {
 		return false
 	}

@@ -62,7 +62,7 @@ func Plain(value []byte) []byte {
 
 // AppendCompact appends a valid value without white space and, if asked, without the null members of its objects.
 func AppendCompact(out, value []byte, omitNulls bool) []byte {
-	if value[0] != '{' && value[0] != '[' {
+	if value[0] != '{' && value[0] != '[' || !omitNulls && isPlainlyCompact(value) {
 		return append(out, value...)
 	}
 	if omitNulls {

@@ -72,8 +72,11 @@ func Parse(text []byte) (*Value, error) {
 		column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
 		return nil, fmt.Errorf("not valid JSON: line %d, column %d: %w", bytes.Count(before, []byte{'\n'})+1, column, err)
 	}
-	return &Value{text: text[start:end], kind: kindByFirstByte[text[start]]}, nil
+	return Valid(text[start:end]), nil
 }
+
+// Valid is Parse for text that is known to be one JSON value, with no white space around it.
+func Valid(text []byte) *Value { return &Value{text: text, kind: kindByFirstByte[text[0]]} }
 
 func firstInvalid(text []byte) (offset int) {
 	for {
@@ -145,7 +148,9 @@ func (v *Value) open() {
 			keys[count], texts[count] = items.Key, items.Value
 		}
 		values := make([]Value, count)
-		v.members = slices.Grow(v.members, count)
+		if v.members == nil {
+			v.members = make([]Member, 0, count)
+		}
 		for i := range values {
 			values[i].text, values[i].kind = texts[i], kindByFirstByte[texts[i][0]]
 			member := Member{Value: &values[i]}
@@ -226,14 +231,18 @@ func (v *Value) Put(key string, value *Value) {
 	if v.index != nil {
 		v.index[key] = len(v.members)
 	}
-	if v.members == nil {
-		v.members = make([]Member, 0, 4)
-	}
-	v.members = append(v.members, Member{key, value})
+	v.add(Member{key, value})
 }
 
 // Add appends an element to an array.
-func (v *Value) Add(element *Value) { v.members = append(v.Members(), Member{Value: element}) }
+func (v *Value) Add(element *Value) { v.add(Member{Value: element}) }
+
+func (v *Value) add(member Member) {
+	if cap(v.Members()) == 0 {
+		v.members = make([]Member, 0, 4)
+	}
+	v.members = append(v.members, member)
+}
 
 // DeleteFunc removes the members that drop selects.
 func (v *Value) DeleteFunc(drop func(position int, member Member) bool) {
