@@ -18,7 +18,7 @@ var errSeenEnough = errors.New("no route needs this pass")
 // runLarge transforms one content of any size. It bets that the first block's
 // schema will do, so that inference shares one pass with the row-wise routes, or else with the first
 // route. If a later block changes something that mattered, it finds the schema and starts again.
-func (t *transformer) runLarge(ctx context.Context, source records.Source, writer records.Writer, statements []string, newContent func() component.ContentWriter) ([]result, error) {
+func (t *transformer) runLarge(ctx context.Context, source records.Source, writer records.Writer, statements []query.Rendered, newContent func() component.ContentWriter) ([]result, error) {
 	defer t.trim()
 	p := &pass{transformer: t, writer: writer, statements: statements, newContent: newContent}
 	defer p.discard()
@@ -48,7 +48,7 @@ func (t *transformer) runLarge(ctx context.Context, source records.Source, write
 type pass struct {
 	*transformer
 	writer     records.Writer
-	statements []string
+	statements []query.Rendered
 	newContent func() component.ContentWriter
 
 	assumed *records.Schema
@@ -100,7 +100,7 @@ func (p *pass) run(ctx context.Context, source records.Source) error {
 	}
 	for i, r := range p.running {
 		if r == nil {
-			if bound, err := p.plan(0, &p.routes[i], p.statements[i], p.seen.Schema); err != nil || bound.whole == nil {
+			if bound, err := p.plan(0, &p.routes[i], p.statements[i].SQL, p.seen.Schema); err != nil || bound.whole == nil {
 				return cmp.Or(err, query.ErrGuessedWrong)
 			}
 		}
@@ -110,7 +110,7 @@ func (p *pass) run(ctx context.Context, source records.Source) error {
 
 // runFirst runs the first route, which is not row-wise, under the assumed schema, and finds the real one.
 func (p *pass) runFirst(ctx context.Context, source records.Source) error {
-	bound, err := p.plan(0, &p.routes[0], p.statements[0], p.assumed)
+	bound, err := p.plan(0, &p.routes[0], p.statements[0].SQL, p.assumed)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (p *pass) runFirst(ctx context.Context, source records.Source) error {
 		if err != nil {
 			return nil, err
 		}
-		if final, err := p.plan(0, &p.routes[0], p.statements[0], p.whole.Schema); err != nil || wrong || final.whole != bound.whole {
+		if final, err := p.plan(0, &p.routes[0], p.statements[0].SQL, p.whole.Schema); err != nil || wrong || final.whole != bound.whole {
 			return nil, cmp.Or(err, query.ErrGuessedWrong)
 		}
 		return bound.whole.Output(p.whole.Schema), nil
@@ -160,7 +160,7 @@ func (p *pass) visit(ctx context.Context, v *records.Visit) error {
 			continue
 		}
 		if r.plans[v.Lane] == nil {
-			bound, err := p.plan(v.Lane, &p.routes[i], p.statements[i], p.assumed)
+			bound, err := p.plan(v.Lane, &p.routes[i], p.statements[i].SQL, p.assumed)
 			if err != nil {
 				return err
 			}
@@ -188,7 +188,7 @@ func (p *pass) visit(ctx context.Context, v *records.Visit) error {
 func (p *pass) start(schema *records.Schema) error {
 	p.assumed = schema
 	for i := range p.routes {
-		bound, err := p.plan(0, &p.routes[i], p.statements[i], schema)
+		bound, err := p.plan(0, &p.routes[i], p.statements[i].SQL, schema)
 		if err != nil {
 			return err
 		}
@@ -240,7 +240,7 @@ func (p *pass) finish(ctx context.Context, i int, source records.Source) (result
 		p.reportAbsent(route, r.absent, schema)
 		return p.transformer.finish(&r.out, r.plans[0].Output(schema))
 	}
-	bound, err := p.plan(0, route, p.statements[i], schema)
+	bound, err := p.plan(0, route, p.statements[i].SQL, schema)
 	if err != nil {
 		return result{}, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"penstock/component"
 	"penstock/records"
+	"penstock/sqlproc/internal/query"
 )
 
 // batch is small FlowFiles that share a block, so that a row-wise query runs once for them all.
@@ -20,22 +21,27 @@ type batch struct {
 	bound      []*binding
 	results    []result
 	bindings   map[bindingKey]*binding
-	statements []string
-	// members are the items that a query is running on, and rows are theirs.
+	statements []query.Rendered
+	// shapedRows counts the rows that each statement has left to its shape.
+	shapedRows map[string]int
+	// members are the items that route is running on, and rows are theirs.
+	route   int
 	members []int
 	rows    []int32
 }
 
-// fileAt returns the member that has a row, or for -1 the first.
-func (b *batch) fileAt(row int) *component.FlowFile {
+// itemAt returns the member that has a row, or for -1 the first.
+func (b *batch) itemAt(row int) *item {
 	at := sort.Search(len(b.members), func(i int) bool { return b.items[b.members[i]].part.To > row })
-	return b.items[b.members[at]].file
+	return &b.items[b.members[at]]
 }
 
 type item struct {
 	file *component.FlowFile
 	part records.Part
 	err  error
+	// shaped is nil, or has an entry for each route.
+	shaped []shaped
 }
 
 type bindingKey struct {
@@ -144,7 +150,10 @@ func (t *transformer) enlist(s component.Session, f *component.FlowFile) bool {
 	for i := range t.routes {
 		var bound *binding
 		if it.err == nil {
-			bound = t.bind(bindingKey{i, b.statements[i], it.part.Schema, writer})
+			key := bindingKey{i, b.statements[i].SQL, it.part.Schema, writer}
+			if bound = t.bindShape(key, &b.statements[i], &it); bound == nil {
+				bound = t.bind(key)
+			}
 			it.err = bound.err
 		}
 		b.bound = append(b.bound, bound)
@@ -234,8 +243,12 @@ func (t *transformer) isolate(ctx context.Context, s component.Session, route in
 	if err == nil || interrupts(ctx, err) {
 		return err
 	}
-	if len(members) == 1 {
-		t.batch.items[members[0]].err = t.routes[route].blame(err)
+	if it := &t.batch.items[members[0]]; len(members) == 1 {
+		if !t.unshape(members[0], route) {
+			it.err = t.routes[route].blame(err)
+		} else if it.err == nil {
+			return t.isolate(ctx, s, route, members)
+		}
 		return nil
 	}
 	if err := t.isolate(ctx, s, route, members[:len(members)/2]); err != nil {
@@ -248,7 +261,7 @@ func (t *transformer) runGroup(ctx context.Context, s component.Session, route i
 	b := &t.batch
 	slot := func(member int) int { return member*len(t.routes) + route }
 	bound := b.bound[slot(members[0])]
-	t.alone, b.members, b.rows = nil, members, b.rows[:0]
+	t.alone, b.route, b.members, b.rows = nil, route, members, b.rows[:0]
 	for _, member := range members {
 		b.rows = append(b.rows, t.numbers[0].Of(b.items[member].part)...)
 	}

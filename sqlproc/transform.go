@@ -109,6 +109,7 @@ func (t *transformer) clearPlans() {
 		}
 	}
 	clear(t.batch.bindings)
+	clear(t.batch.shapedRows)
 }
 
 // attribute looks up an attribute of the FlowFile that a row came from.
@@ -116,7 +117,7 @@ func (t *transformer) attribute(row int, name string) (string, bool) {
 	if t.alone != nil {
 		return t.alone.Lookup(name)
 	}
-	return t.batch.fileAt(row).Lookup(name)
+	return t.batch.itemAt(row).attribute(t.batch.route, name)
 }
 
 // plan binds a route's statement on the connection of a lane.
@@ -163,9 +164,9 @@ func (r *route) blame(err error) error {
 }
 
 // render appends each route's statement for a FlowFile.
-func (t *transformer) render(statements []string, f *component.FlowFile) ([]string, error) {
+func (t *transformer) render(statements []query.Rendered, f *component.FlowFile) ([]query.Rendered, error) {
 	for i := range t.routes {
-		var sql string
+		var sql query.Rendered
 		if r := &t.routes[i]; r.query != nil {
 			var err error
 			if sql, err = r.query.Render(f); err != nil {

@@ -90,7 +90,7 @@ func wantsText(t *records.Type, r *reference) bool {
 // isBoolean matches the way that SQL itself spells a boolean, whatever case the data has.
 func isBoolean(text string) bool { return text == "true" || text == "false" }
 
-// literalsAre reports whether the reference is compared with strings, all of which match.
+// literalsAre reports whether the reference is compared with strings, all of which match. See sampleText before adding a match.
 func (r *reference) literalsAre(match func(string) bool) bool {
 	return len(r.literals) > 0 && !slices.ContainsFunc(r.literals, func(literal node) bool {
 		text, _ := stringValue(literal)

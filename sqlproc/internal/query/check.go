@@ -32,8 +32,8 @@ func (t *Template) Check(setting Setting) error {
 	if setting.Schema == nil && setting.RowWise == "" {
 		return nil
 	}
-	sql, _ := t.render(func(i int) (string, error) { return t.quote(i, holeSample), nil })
-	sql, err := t.dialect.translate(sql, setting.Schema, setting.Tables)
+	rendered, _ := t.render(func(i int) (string, error) { return t.quote(i, holeSample), nil })
+	sql, err := t.dialect.translate(rendered.SQL, setting.Schema, setting.Tables)
 	if err != nil {
 		return err
 	}

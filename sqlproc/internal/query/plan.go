@@ -55,7 +55,9 @@ func (s *statement) bind(conn *duck.Conn, schema *records.Schema, options Option
 		if err == nil && s.rowWise && !slices.ContainsFunc(t.Fields, func(f records.Field) bool { return isHidden(f.Name) }) {
 			p, rowWiseErr = s.bindRowWise(conn, t.Fields)
 		}
-		if err == nil && rowWiseErr != nil {
+		if errors.Is(rowWiseErr, errNoShape) {
+			return nil, rowWiseErr
+		} else if err == nil && rowWiseErr != nil {
 			if p, err = s.bindWhole(conn, t.Fields, s.plain); errors.Is(err, errNotPlain) {
 				p, err = s.bindWhole(conn, t.Fields, false)
 			}
@@ -85,6 +87,9 @@ var hiddenField = records.Field{Name: rowNumber, Type: records.Type{Kind: record
 func (s *statement) bindWhole(conn *duck.Conn, fields []records.Field, plain bool) (*Plan, error) {
 	t := s.newTable(fields)
 	e := t.adapt(false)
+	if err := t.askForValues(e, false); err != nil {
+		return nil, err
+	}
 	sql := e.String()
 	if len(fields) == 0 {
 		t.Fields = append(t.Fields, hiddenField) // a table needs a column
@@ -125,6 +130,9 @@ func (s *statement) bindWhole(conn *duck.Conn, fields []records.Field, plain boo
 func (s *statement) bindRowWise(conn *duck.Conn, fields []records.Field) (*Plan, error) {
 	t := s.newTable(append(slices.Clip(fields), hiddenField))
 	e := t.adapt(true)
+	if err := t.askForValues(e, true); err != nil {
+		return nil, err
+	}
 	sources := t.sources()
 	for i := range s.tokens {
 		if s.is(i, "select") && !s.is(i-1, ".") {

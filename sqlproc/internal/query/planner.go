@@ -42,17 +42,18 @@ func NewPlanner(db *duck.DB, options Options) (*Planner, error) {
 	return &Planner{conn: conn, options: options, statements: map[string]*statement{}, plans: map[planKey]*Plan{}}, nil
 }
 
-// Plan binds sql to a schema. The plan is good until Clear.
+// Plan binds a statement or a shape to a schema. The plan is good until Clear.
 func (pl *Planner) Plan(sql string, schema *records.Schema) (p *Plan, err error) {
 	if sql, err = pl.options.Dialect.translate(sql, schema, pl.options.Tables); err != nil {
 		return nil, err
 	}
 	s := pl.statements[sql]
 	if s == nil {
-		if s, err = newStatement(pl.conn, pl.options.Dialect, sql, pl.options.Tables); err != nil {
+		text, samples := cutSamples(sql)
+		if s, err = newStatement(pl.conn, pl.options.Dialect, text, pl.options.Tables); err != nil {
 			return nil, err
 		}
-		pl.statements[sql] = s
+		pl.statements[sql], s.samples = s, samples
 	}
 	for _, rowWise := range []bool{true, false} {
 		if p = pl.plans[planKey{sql, s.signature(schema, rowWise)}]; p != nil {

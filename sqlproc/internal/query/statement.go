@@ -30,6 +30,8 @@ type statement struct {
 	alias string
 	// computedOn has the names of the columns whose values a plain statement may look at.
 	computedOn map[string]bool
+	// samples are the locations of those in a shape.
+	samples []int
 }
 
 func newStatement(conn *duck.Conn, dialect Dialect, sql string, tables Tables) (*statement, error) {

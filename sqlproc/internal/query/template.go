@@ -83,7 +83,7 @@ func Compile(source *expr.Template, dialect Dialect) (*Template, error) {
 
 func (t *Template) analyse(conn *duck.Conn) error {
 	holes := map[string]int{}
-	sample, _ := t.render(func(i int) (string, error) {
+	rendered, _ := t.render(func(i int) (string, error) {
 		if t.places[i] != asValue {
 			return t.quote(i, holeSample), nil
 		}
@@ -91,7 +91,7 @@ func (t *Template) analyse(conn *duck.Conn) error {
 		holes[name] = i
 		return "($" + name + ")", nil
 	})
-	translated, err := t.dialect.translate(sample, nil, nil)
+	translated, err := t.dialect.translate(rendered.SQL, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (t *Template) analyse(conn *duck.Conn) error {
 			t.tables = append(t.tables, name)
 		}
 	})
-	for _, name := range t.dialect.nameParameters(sample, root) {
+	for _, name := range t.dialect.nameParameters(rendered.SQL, root) {
 		t.places[holes[name]] = asName
 	}
 	return newUsage(root, nil).checkCalls()
@@ -188,26 +188,31 @@ func (t *Template) quote(hole int, value string) string {
 	}
 }
 
-func (t *Template) render(fill func(hole int) (string, error)) (string, error) {
+// holeKinds has the places that a shape can stand for. A translation may look at any value, and so has none.
+var holeKinds = map[place]tokenKind{inString: plainString, asValue: word}
+
+func (t *Template) render(fill func(hole int) (string, error)) (r Rendered, err error) {
 	if len(t.parts) == 1 && t.parts[0].Expression == nil {
-		return t.parts[0].Text, nil
+		return Rendered{SQL: t.parts[0].Text}, nil
 	}
 	var sql strings.Builder
 	for i, part := range t.parts {
 		text := part.Text
 		if part.Expression != nil {
-			var err error
 			if text, err = fill(i); err != nil {
-				return "", err
+				return Rendered{}, err
+			} else if kind, varies := holeKinds[t.places[i]]; varies && t.dialect != NiFi {
+				r.holes = append(r.holes, token{kind, sql.Len(), sql.Len() + len(text)})
 			}
 		}
 		sql.WriteString(text)
 	}
-	return sql.String(), nil
+	r.SQL = sql.String()
+	return r, nil
 }
 
 // Render returns the statement for one FlowFile.
-func (t *Template) Render(attributes expr.Attributes) (string, error) {
+func (t *Template) Render(attributes expr.Attributes) (Rendered, error) {
 	return t.render(func(i int) (string, error) {
 		value, set, err := t.parts[i].Expression.Evaluate(attributes)
 		switch {
