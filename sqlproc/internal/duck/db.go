@@ -184,11 +184,18 @@ func (db *DB) addDefinitions() error {
 	})
 }
 
+const outOfMemory = "Out of Memory Error"
+
+// IsExhausted reports whether err is for want of memory, or of disk to spill to.
+func IsExhausted(err error) bool {
+	return err != nil && (strings.HasPrefix(err.Error(), outOfMemory) || component.IsOutage(err))
+}
+
 // describe drops the excerpt that DuckDB adds, which shows SQL that the user did not write.
 func describe(message string) error {
 	message, _, _ = strings.Cut(message, "\n\nLINE ")
 	message, _, _ = strings.Cut(message, "\n\tCandidate functions:")
-	if strings.HasPrefix(message, "Out of Memory Error") {
+	if strings.HasPrefix(message, outOfMemory) {
 		message, _, _ = strings.Cut(message, "\n")
 		if strings.Contains(message, "failed to offload") {
 			return component.Outage(errors.New("no space left for a query's temporary files"))

@@ -10,7 +10,7 @@ import (
 // ReplaceTables returns sql with a table or subquery in the place of each table that has one of the names, which are in lower case.
 // What cannot be parsed is returned as it is, for Compile to say why.
 func ReplaceTables(sql, with string, names ...string) string {
-	_ = parser.with(func(conn *duck.Conn) error {
+	_ = withParser(func(conn *duck.Conn) error {
 		root, err := parse(conn, DuckDB, sql, func(string) bool { return false })
 		if err != nil {
 			return err

@@ -72,13 +72,21 @@ func (k *keptConn) with(use func(*duck.Conn) error) error {
 	return use(conn)
 }
 
+// withParser turns to the checker if a running query has all the memory of the parser's database.
+func withParser(use func(*duck.Conn) error) error {
+	if err := parser.with(use); !duck.IsExhausted(err) {
+		return err
+	}
+	return checker.with(use)
+}
+
 // Compile checks that source is one SELECT that reads nothing but tables.
 func Compile(source *expr.Template, dialect Dialect) (*Template, error) {
 	t := &Template{dialect: dialect, parts: source.Parts, places: make([]place, len(source.Parts))}
 	if err := t.placeHoles(); err != nil {
 		return nil, err
 	}
-	return t, parser.with(t.analyse)
+	return t, withParser(t.analyse)
 }
 
 func (t *Template) analyse(conn *duck.Conn) error {
