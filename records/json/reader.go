@@ -93,8 +93,8 @@ func (p place) cutByDepth(text []byte) (cut int, after place) {
 			end, err := jsontext.SkipString(text, pos)
 			if err != nil {
 				// Cut after a real fault, so that it is reported before more is read.
-				if last := bytes.LastIndexByte(text, '\n'); last > pos {
-					return last + 1, p
+				if last := bytes.LastIndexByte(text[pos:], '\n'); last > 0 {
+					return pos + last + 1, p
 				}
 				return cut, after
 			}

@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
 	"unicode/utf8"
 
@@ -175,8 +177,25 @@ func (s *stream) cut(b *Block) (int, error) {
 func advance(line, column int, text []byte) (int, int) {
 	for _, end := range []byte("\n\r") {
 		if lines := bytes.Count(text, []byte{end}); lines > 0 {
-			return line + lines, utf8.RuneCount(text[bytes.LastIndexByte(text, end)+1:])
+			return line + lines, runeCount(text[bytes.LastIndexByte(text, end)+1:])
 		}
 	}
-	return line, column + utf8.RuneCount(text)
+	return line, column + runeCount(text)
+}
+
+// runeCount is utf8.RuneCount, but quick on a line as long as a block.
+func runeCount(text []byte) (count int) {
+	if !utf8.Valid(text) {
+		return utf8.RuneCount(text)
+	}
+	for count = len(text); len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		count -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
+	}
+	for _, c := range text {
+		if !utf8.RuneStart(c) {
+			count--
+		}
+	}
+	return count
 }
