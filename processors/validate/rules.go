@@ -2,7 +2,6 @@ package validate
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,7 +22,7 @@ type rule func(value string, earlier *memory) (fault string, err error)
 // memory is what a rule knows of the earlier values of its column in one FlowFile.
 type memory struct {
 	first string
-	seen  map[[16]byte]struct{}
+	seen  seen
 }
 
 // maker makes a rule of its arguments, of which there are so many, or one or more if that is -1.
@@ -69,16 +68,17 @@ func between[T cmp.Ordered](arguments int, be string, parse, measure func(string
 
 var booleans = []string{"true", "false", "t", "f", "y", "n", "1", "0"}
 
-// isDecimal leaves out what else ParseFloat takes, such as Inf, 0x1p2 and 1_000.
+// isDecimal takes a number of any size.
 func isDecimal(text string) bool {
-	_, err := strconv.ParseFloat(text, 64)
-	return !errors.Is(err, strconv.ErrSyntax) && !strings.ContainsFunc(text, func(c rune) bool { return c > '9' && c != 'e' && c != 'E' })
+	_, err := double(text)
+	return !errors.Is(err, strconv.ErrSyntax)
 }
 
 func long(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) }
 
+// double leaves out what else ParseFloat takes, such as Inf, 0x1p2 and 1_000.
 func double(text string) (float64, error) {
-	if !isDecimal(text) {
+	if strings.ContainsFunc(text, func(c rune) bool { return c > '9' && c != 'e' && c != 'E' }) {
 		return 0, strconv.ErrSyntax
 	}
 	return strconv.ParseFloat(text, 64)
@@ -149,20 +149,13 @@ func newEquals([]string) (rule, error) {
 	}, nil
 }
 
-const maxUnique = 4_000_000
-
 func newUnique([]string) (rule, error) {
 	return func(value string, earlier *memory) (string, error) {
-		if earlier.seen == nil {
-			earlier.seen = map[[16]byte]struct{}{}
-		}
-		sum, seen := sha256.Sum256([]byte(value)), earlier.seen
-		if _, repeated := seen[[16]byte(sum[:])]; repeated {
+		if !earlier.seen.add(value) {
 			return fmt.Sprintf("%.80q is in an earlier row too", value), nil
-		} else if len(seen) == maxUnique {
+		} else if len(earlier.seen.keys) > maxUnique {
 			return "", fmt.Errorf("the rule Unique takes at most %d values; find repeats with GROUP BY in QueryRecord", maxUnique)
 		}
-		seen[[16]byte(sum[:])] = struct{}{}
 		return "", nil
 	}, nil
 }

@@ -46,6 +46,8 @@ type node struct {
 	items     *node
 	branches  []*node
 	size      int
+	// listing names an enum and its symbols, for the message of each row that has another.
+	listing string
 	// extra has the other members of the definition, each after a comma.
 	extra string
 

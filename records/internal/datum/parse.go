@@ -183,6 +183,7 @@ func (p *parser) define(n *node, o *object, namespace string) error {
 		for i, symbol := range elements(value) {
 			n.symbols, n.index[stringOf(symbol)] = append(n.symbols, stringOf(symbol)), match{i, byName}
 		}
+		n.listing = fmt.Sprintf("%s: %.200s", n, fmt.Sprint(n.symbols))
 	}
 	return nil
 }

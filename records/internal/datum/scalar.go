@@ -41,7 +41,7 @@ func (e *Encoder) scalar(out []byte, n *node, v Value) ([]byte, error) {
 		if symbol, known := n.index[string(v.text)]; known {
 			return binary.AppendVarint(out, int64(symbol.at)), nil
 		}
-		return out, fmt.Errorf("%.80q is not among the symbols of the %s: %.200s", v.text, n, fmt.Sprint(n.symbols))
+		return out, fmt.Errorf("%.80q is not among the symbols of the %s", v.text, n.listing)
 	case n.kind == binaries, n.kind == fixed:
 		return e.bytes(out, n, v)
 	}

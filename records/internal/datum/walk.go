@@ -205,8 +205,8 @@ func (e *FieldError) Unwrap() error { return e.Err }
 
 // inField puts a name, or an index in brackets, before the path of err.
 func inField(name string, err error) error {
-	var inner *FieldError
-	if !errors.As(err, &inner) {
+	inner, nested := errors.AsType[*FieldError](err)
+	if !nested {
 		return &FieldError{name, err}
 	} else if inner.Path != "" && inner.Path[0] == '[' {
 		return &FieldError{name + inner.Path, inner.Err}
@@ -216,8 +216,7 @@ func inField(name string, err error) error {
 
 // Explain takes an error apart into its field, if it has one, and its cause.
 func Explain(err error) (path, cause string) {
-	var inField *FieldError
-	if errors.As(err, &inField) {
+	if inField, ok := errors.AsType[*FieldError](err); ok {
 		return inField.Path, inField.Err.Error()
 	}
 	return "", err.Error()

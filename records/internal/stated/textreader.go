@@ -142,7 +142,7 @@ func (b *textBlock) addRows(from, to int) error {
 			cause += text.Hint(b.binding.Kind(column), text.Text[spans[column].Start:spans[column].End])
 		}
 		// An error about no field is a limit of the block.
-		if !text.Lenient || !errors.As(err, new(*datum.FieldError)) {
+		if _, ofField := errors.AsType[*datum.FieldError](err); !text.Lenient || !ofField {
 			return text.Blame(row, column, field, cause)
 		}
 		b.Truncate(b.Rows)
