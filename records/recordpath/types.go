@@ -48,8 +48,7 @@ func include(t *records.Type, v Value) (grew bool) {
 	switch {
 	case v.declared != nil && sameType(t, v.declared), v.declared == nil && holdsPlain(t, v):
 		return false
-	case v.declared == nil && (v.kind == numberKind && t.Kind == records.Number || v.IsContainer() && t.Kind == v.Kind()):
-		t.Stated = false
+	case v.declared == nil && (v.kind == numberKind || v.IsContainer()) && t.Kind == v.Kind() && observable(t):
 		cells.Observe(t, bytesOf(v.text))
 	default:
 		*t = t.Widen(v.Type())
@@ -61,6 +60,16 @@ func include(t *records.Type, v Value) (grew bool) {
 // holdsPlain is a quick test that t holds a value which has no type of its own. If it reports false, t still may.
 func holdsPlain(t *records.Type, v Value) bool {
 	return v.kind == nullKind || v.kind != numberKind && !v.IsContainer() && kindOf(t.Kind) == v.kind && !t.Numeric && !t.Stated
+}
+
+// observable reports whether t is such as reading JSON gives. Observing a value would leave other marks as they are.
+func observable(t *records.Type) bool {
+	for i := range t.Fields {
+		if !observable(&t.Fields[i].Type) {
+			return false
+		}
+	}
+	return !t.Stated && !t.Numeric && !t.Untyped
 }
 
 func unshare(t *records.Type) {

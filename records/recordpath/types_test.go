@@ -37,6 +37,14 @@ func plainType(f *Field) records.Type {
 	return t
 }
 
+// disguise gives a type the marks that it would have from a schema, or from XML.
+func disguise(t *records.Type, how int) {
+	t.Stated, t.Untyped, t.Numeric = how == 1 && t.Kind != records.Null, how == 2 && t.Kind != records.Null && !t.Compound(), how == 2 && t.Kind == records.Text
+	for i := range t.Fields {
+		disguise(&t.Fields[i].Type, how)
+	}
+}
+
 // describe leaves out Resembles: values that are observed in turn give it as a reader would, and not as Widen does.
 func describe(t records.Type) string {
 	return resembles.ReplaceAllString((&records.Schema{Fields: []records.Field{{Type: t}}}).String(), "")
@@ -46,12 +54,13 @@ var resembles = regexp.MustCompile(`,"resembles":"\w+"`)
 
 func TestWideningInPlaceGivesThePlainTypeAndChangesNoOther(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for range 2000 {
+	for range 5000 {
 		var content string
 		for range 1 + random.IntN(3) {
 			content += `{"a": ` + randomJSON(random, 3) + "}"
 		}
 		batch := batchOf(t, content)
+		disguise(&batch.Schema.Fields[0].Type, random.IntN(4))
 		before, target := batch.Schema.String(), []string{"//k0", "//k1", "/a[*]", "/a/k2", "/a[*]/k0", "/a/k0/k3", "/a"}[random.IntN(7)]
 		var r Record
 		var got, want records.Type
