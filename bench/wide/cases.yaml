@@ -177,6 +177,9 @@ cases:
   EvaluateXPath/large:
     {in: sales.xml, show: "${last}", want: {Peru: 1}, routes: {matched: out},
     properties: {destination: flowfile_attribute, paths: {last: "/sales/sale[last()]/country", ones: "count(//sale[units = 1])"}}}
+  EvaluateXPath/unions and positions:
+    {in: sales.xml, show: "${last}", want: {Peru: 1}, routes: {matched: out},
+    properties: {destination: flowfile_attribute, paths: {last: "(//shop | //country)[last()]", next: "count(//sale[units = 1]/following-sibling::*[1])"}}}
   ExecuteProcess/large: {in: access.log, source: true, want: {POST: N/2}, properties: {command: cat, command_arguments: in/printed}}
   ExecuteStreamCommand/large: {in: access.log, want: {POST: N/2}, routes: {output stream: out}, properties: {command_path: cat}}
   ExecuteStreamCommand/small: {in: logs, want: {Peru: N/4}, routes: {output stream: out}, properties: {command_path: cat}}
