@@ -18,10 +18,10 @@ func (r *Record) includeField(t *records.Type, f *Field) (grew bool) {
 	}
 	if kind := f.value.Kind(); t.Kind != kind {
 		own := records.Type{Kind: kind}
-		if grew = true; kind == records.List {
+		if kind == records.List {
 			own.Fields = make([]records.Field, 1)
 		}
-		if *t = t.Widen(own); t.Kind != kind {
+		if *t, grew = t.Widen(own), true; t.Kind != kind {
 			return true
 		}
 	}
