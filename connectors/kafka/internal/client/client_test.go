@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/segmentio/kafka-go/compress"
 )
@@ -116,6 +117,33 @@ func TestPartitionsAreNotHandedBackDuringAStep(t *testing.T) {
 	if lease.Keep(); in.recall(ended) != nil {
 		t.Error("not once it is on disk either")
 	}
+}
+
+// Steps that run ahead always hold a lease, and a member that is handing partitions back sends no heartbeats.
+func TestPartitionsAreHandedBackThoughStepsFollowEachOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		in := &inbox{changed: make(chan struct{}), queue: make([]stretch, 1), news: News{Finished: true}}
+		last, _ := in.Lease(t.Context(), true)
+		recalled := make(chan error, 1)
+		go func() { recalled <- in.recall(t.Context()) }()
+		synctest.Wait()
+
+		last.Pass()
+		next, _ := in.Lease(t.Context(), true)
+		if !next.Empty() || next.Finished {
+			t.Errorf("during the recall a step got %d stretches, and finished is %v", len(next.rest), next.Finished)
+		}
+		next.Release()
+		last.Keep()
+		if err := <-recalled; err != nil {
+			t.Fatal(err)
+		}
+
+		_ = in.put(t.Context(), stretch{})
+		if next, _ = in.Lease(t.Context(), true); len(next.rest) != 1 {
+			t.Errorf("after the recall a step got %d stretches", len(next.rest))
+		}
+	})
 }
 
 func TestResume(t *testing.T) {

@@ -37,6 +37,8 @@ type inbox struct {
 	leased  bool
 	// unsynced counts the leases that have been passed and not yet kept.
 	unsynced int
+	// recalled keeps the queue from new leases, which overlap and would put a recall off until it is empty.
+	recalled bool
 	// kept has the positions that are on disk by Source.Key, and uncommitted those that the group does not know yet.
 	kept        map[string]Position
 	uncommitted map[Partition]Position
@@ -87,9 +89,18 @@ func (in *inbox) put(ctx context.Context, s stretch) error {
 
 // recall drops what is not taken, once the fate of what is taken is known. The fetchers must have ended.
 func (in *inbox) recall(ctx context.Context) error {
+	in.update(func() { in.recalled, in.news.Finished = true, false })
 	return in.when(ctx, func() bool { return !in.leased && in.unsynced == 0 }, func() {
-		in.queue, in.weight, in.news.Finished = nil, 0, false
+		in.queue, in.weight, in.recalled = nil, 0, false
 	})
+}
+
+// offered is what a new lease may read. The caller holds in.mu.
+func (in *inbox) offered() []stretch {
+	if in.recalled {
+		return nil
+	}
+	return in.queue
 }
 
 func (in *inbox) hasUncommitted() bool {
@@ -134,9 +145,9 @@ type Lease struct {
 func (in *inbox) Lease(ctx context.Context, wait bool) (*Lease, error) {
 	l := &Lease{inbox: in, Reached: map[string]Position{}, partitions: map[Partition]Position{}}
 	return l, in.when(ctx, func() bool {
-		return !in.leased && (!wait || in.unsynced > 0 || len(in.queue) > 0 || in.news.Finished || in.news.Outage != nil || in.news.MemberID != "")
+		return !in.leased && (!wait || in.unsynced > 0 || len(in.offered()) > 0 || in.news.Finished || in.news.Outage != nil || in.news.MemberID != "")
 	}, func() {
-		l.News, l.rest, l.Early = in.news, slices.Clone(in.queue), in.unsynced > 0
+		l.News, l.rest, l.Early = in.news, slices.Clone(in.offered()), in.unsynced > 0
 		in.leased, in.news.Problems = true, nil
 	})
 }
