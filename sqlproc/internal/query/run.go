@@ -147,16 +147,21 @@ func (*blockCursor) Close() {}
 type converted struct {
 	arrays []arrow.Array
 	rows   int
+}
+
+// delivery is some batches of one block, which are sent together to spare waking DuckDB's thread for each.
+type delivery struct {
+	batches []converted
 	// recycle is set for the last of a block.
 	recycle func()
 }
 
 // sourceCursor parses and converts on other goroutines, a few batches ahead of DuckDB.
 type sourceCursor struct {
-	batches chan converted
-	err     error
-	cancel  context.CancelFunc
-	last    converted
+	deliveries chan delivery
+	err        error
+	cancel     context.CancelFunc
+	last       delivery
 }
 
 // batchesAhead is one for wide rows, as each of their batches is large.
@@ -170,34 +175,32 @@ func batchesAhead(cellsInRow int) int {
 func (p *Plan) scanSource(ctx context.Context, reader records.Reader, source records.Source, guess *Guess, columns []int) duck.Cursor {
 	ctx, cancel := context.WithCancel(ctx)
 	ahead := batchesAhead(p.cellsInRow(columns))
-	c := &sourceCursor{batches: make(chan converted, ahead), cancel: cancel}
+	c := &sourceCursor{deliveries: make(chan delivery, 1), cancel: cancel}
 	numbers := make([]records.RowNumbers, records.Lanes)
 	go func() {
-		defer close(c.batches)
+		defer close(c.deliveries)
 		c.err = guess.scan(ctx, p, records.NewScanner(reader), source, func(v *records.Visit) error {
 			v.Admit()
 			work := sievings.Get().(*sieving)
 			defer sievings.Put(work)
 			rows, _ := p.sieve.apply(work, v.Block, numbers[v.Lane].Of(v.Part))
 			block := blockCursor{p, v.Block, rows, columns, v.Number % records.Lanes * len(columns) / records.Lanes}
-			var ready []converted
+			var ready delivery
 			for len(block.rows) > 0 {
 				arrays, rows, err := block.Next()
 				if err != nil {
 					return err
 				}
-				if ready = append(ready, converted{arrays: arrays, rows: rows}); len(block.rows) == 0 {
-					ready[len(ready)-1].recycle = v.Recycler()
-				} else if len(ready) < ahead {
+				if ready.batches = append(ready.batches, converted{arrays, rows}); len(block.rows) == 0 {
+					ready.recycle = v.Recycler()
+				} else if len(ready.batches) < ahead {
 					continue
 				}
 				if err := v.Turn(); err != nil {
 					return err
 				}
-				for _, batch := range ready {
-					c.batches <- batch
-				}
-				ready = ready[:0]
+				c.deliveries <- ready
+				ready = delivery{}
 			}
 			return nil
 		})
@@ -206,20 +209,24 @@ func (p *Plan) scanSource(ctx context.Context, reader records.Reader, source rec
 }
 
 func (c *sourceCursor) Next() ([]arrow.Array, int, error) {
-	if c.last.recycle != nil {
-		c.last.recycle()
+	if len(c.last.batches) == 0 {
+		if c.last.recycle != nil {
+			c.last.recycle()
+		}
+		var more bool
+		if c.last, more = <-c.deliveries; !more {
+			return nil, 0, c.err
+		}
 	}
-	var more bool
-	if c.last, more = <-c.batches; more {
-		return c.last.arrays, c.last.rows, nil
-	}
-	return nil, 0, c.err
+	batch := c.last.batches[0]
+	c.last.batches = c.last.batches[1:]
+	return batch.arrays, batch.rows, nil
 }
 
 // Close waits for the scan to end, by taking what it still sends.
 func (c *sourceCursor) Close() {
 	c.cancel()
 	for more := true; more; {
-		_, more = <-c.batches
+		_, more = <-c.deliveries
 	}
 }
