@@ -107,7 +107,7 @@ type scan struct {
 	omitted  Omitted
 }
 
-// Scan calls visit for each block: for the first alone, then concurrently. It
+// Scan calls visit for each block: for the first alone, unless that calls Admit, then concurrently. It
 // returns the error that comes first in the content.
 func (s *Scanner) Scan(ctx context.Context, source Source, visit func(*Visit) error) error {
 	content, err := source.Open()
