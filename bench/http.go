@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -29,16 +30,17 @@ var httpRequests = scaled(200_000)
 
 func init() { serverJobs = append(serverJobs, job{"http", httpRequests, measureHTTP}) }
 
+// measureHTTP also reports a floor: the CPU time of the clients, spread over all cores.
 func measureHTTP(b *bench) (ours samples, peers []peer, err error) {
 	flow, config := filepath.Join(b.root, "bench", "flows", "http.yaml"), filepath.Join(b.root, "bench", "flows", "benthos-http.yaml")
-	peers = []peer{{name: "Benthos"}}
+	peers = []peer{{name: "Benthos"}, {name: "clients' CPU"}}
 	for run := 0; run < b.runs && err == nil; run++ {
-		err = sampleHTTP(b.dir, &ours, func(port string) (server, finish *exec.Cmd) {
+		err = sampleHTTP(b.dir, &ours, &peers[1].samples, func(port string) (server, finish *exec.Cmd) {
 			args := []string{"run", flow, "--param", "port=" + port}
 			return exec.Command(b.penstock, args...), exec.Command(b.penstock, append(args, "--once")...)
 		})
 		if err == nil {
-			err = sampleHTTP(b.dir, &peers[0].samples, func(port string) (server, finish *exec.Cmd) {
+			err = sampleHTTP(b.dir, &peers[0].samples, new(samples), func(port string) (server, finish *exec.Cmd) {
 				server = exec.Command(b.benthos, "run", config)
 				server.Env = append(os.Environ(), "PORT="+port)
 				return server, nil
@@ -90,7 +92,7 @@ func freeAddress() (*net.TCPAddr, error) {
 }
 
 // sampleHTTP times from the first request to the last reply. Finish, if there is one, writes out what the server left queued, and its time counts too.
-func sampleHTTP(dir string, into *samples, commands func(port string) (server, finish *exec.Cmd)) error {
+func sampleHTTP(dir string, into, clients *samples, commands func(port string) (server, finish *exec.Cmd)) error {
 	work := filepath.Join(dir, "work")
 	defer os.RemoveAll(work)
 	address, err := freeAddress()
@@ -104,7 +106,9 @@ func sampleHTTP(dir string, into *samples, commands func(port string) (server, f
 	if err := server.Start(); err != nil {
 		return err
 	}
+	before := ownCPU()
 	took, err := postAll(address.String(), httpRequests)
+	clients.times = append(clients.times, (ownCPU()-before)/time.Duration(runtime.NumCPU()))
 	if err := errors.Join(err, server.Process.Signal(syscall.SIGTERM), server.Wait()); err != nil {
 		return fmt.Errorf("%s: %w\n%s", server.Path, err, &output)
 	}
@@ -117,6 +121,12 @@ func sampleHTTP(dir string, into *samples, commands func(port string) (server, f
 	}
 	into.add(took, server.ProcessState)
 	return checkBodies(filepath.Join(work, "out"), httpRequests)
+}
+
+func ownCPU() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // cannot fail for this process
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 var httpFiller = strings.Repeat("penstock ", httpBodySize)[:httpBodySize-8]
