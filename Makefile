@@ -11,6 +11,12 @@ DUCKDB = $(CACHE)/duckdb-$(DUCKDB_VERSION)/duckdb_cli/duckdb
 build: $(if $(shell command -v npm),canvas)
 	go build -o bin/penstock ./cmd/penstock
 
+# The compiler follows a profile, which takes minutes and makes the binary a few percent faster.
+PROFILE = cmd/penstock/release.pgo
+.PHONY: release profile
+release: $(if $(shell command -v npm),canvas)
+	go build -pgo=$(PROFILE) -o bin/penstock ./cmd/penstock
+
 .PHONY: canvas canvas-lint canvas-test
 canvas: web/static/app/index.html
 
@@ -83,7 +89,7 @@ DIST ?= dist
 BINARY ?= bin/penstock
 .PHONY: dist archive
 dist: export GOFLAGS += -ldflags=-s
-dist: canvas build
+dist: canvas release
 	$(MAKE) archive
 
 # The layout is that of a checkout, so the README's commands work in both.
@@ -96,10 +102,15 @@ archive:
 	find $(DIST)/$(RELEASE) \( -name '*_test.go' -o -name examples.go -o -name penstock-data \) -prune -exec rm -r {} +
 	cd $(DIST) && tar --owner=0 --group=0 --mode=u+w,go=rX -czf $(RELEASE).tar.gz $(RELEASE) && rm -r $(RELEASE) && sha256sum $(RELEASE).tar.gz > $(RELEASE).tar.gz.sha256
 
+BENCH = go -C bench/benthos build -o $(CACHE)/benthos . && go run ./bench -duckdb $(DUCKDB) -benthos $(CACHE)/benthos
+
 # Choose with WORKLOADS="bulk json".
-bench: build $(DUCKDB)
-	cd bench/benthos && go build -o $(CACHE)/benthos .
-	go run ./bench -duckdb $(DUCKDB) -benthos $(CACHE)/benthos $(RUNS:%=-runs=%) $(NIFI:%=-nifi=%) $(NIFI_NARS:%=-nifi-nars=%) $(WORKLOADS)
+bench: release $(DUCKDB)
+	$(BENCH) $(RUNS:%=-runs=%) $(NIFI:%=-nifi=%) $(NIFI_NARS:%=-nifi-nars=%) $(WORKLOADS)
+
+profile: export SCALE = 0.3
+profile: build $(DUCKDB)
+	$(BENCH) -runs=1 -nifi=false -profile $(PROFILE) bulk json tiny chain http mongo bridge bridge-sql formats
 
 clean:
 	rm -rf bin demo dist web/static/app

@@ -53,7 +53,10 @@ require (
 	google.golang.org/grpc v1.85.0
 )
 
-require github.com/emersion/go-message v0.18.2
+require (
+	github.com/emersion/go-message v0.18.2
+	github.com/google/pprof v0.0.0-20261213200306-ca7c90aa472b
+)
 
 require (
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.2 // indirect

@@ -23,6 +23,7 @@ func main() {
 	flag.StringVar(&b.benthos, "benthos", "benthos", "the Benthos binary")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each program")
 	flag.BoolVar(&b.withNiFi, "nifi", true, "have Apache NiFi as a peer")
+	flag.StringVar(&b.profile, "profile", "", "write a CPU profile of all of Penstock's runs to this `file`")
 	flag.Func("nifi-nars", "a `folder` with NiFi's NARs for Kafka and MongoDB", func(dir string) error {
 		dir, err := filepath.Abs(dir)
 		b.nars = append(b.nars, dir)
@@ -60,6 +61,11 @@ func (b *bench) runAll(only []string) error {
 			b.nifi.Stop()
 		}
 	}()
+	if b.profile != "" {
+		if err := b.startProfiling(); err != nil {
+			return err
+		}
+	}
 	const layout = "%-32s %10s %9s %8s   %-14s %9s %8s %6s\n"
 	fmt.Printf("Medians of %d runs on %d cores; memory is the highest peak.\n", b.runs, runtime.NumCPU())
 	if b.withNiFi {
@@ -82,6 +88,9 @@ func (b *bench) runAll(only []string) error {
 			fmt.Printf(layout, j.name, fmt.Sprint(j.rows), ours.time(), ours.memory(), p.name, p.time(), p.memory(), ratio)
 		}
 	}
+	if b.profile != "" {
+		return b.saveProfile()
+	}
 	return b.wide(only)
 }
 
@@ -89,6 +98,7 @@ func (b *bench) runAll(only []string) error {
 type bench struct {
 	root, dir                 string
 	penstock, duckdb, benthos string
+	profile                   string
 	runs                      int
 	withNiFi                  bool
 	nars                      []string
