@@ -20,20 +20,27 @@ func (r *runner) owe(ctx context.Context, s *session) {
 	if r.owed = (debt{}); len(s.onDurable) > 0 {
 		r.owed = debt{s, r.engine.repo.StartSync()}
 	}
-	if r.pay(ctx, &earlier); !r.node.Spec.RunsAhead {
+	if !r.pay(ctx, &earlier) {
+		r.owed = debt{} // a later step must not be acknowledged in its place
+	} else if !r.node.Spec.RunsAhead {
 		r.pay(ctx, &r.owed)
 	}
 }
 
-func (r *runner) pay(ctx context.Context, d *debt) {
-	if s := d.step; s != nil && r.awaitDurable(ctx, d.commit) {
-		for _, f := range s.onDurable {
-			if err := contain(r.log, func() error { f(); return nil }); err != nil {
-				s.Report(err)
-			}
+// pay clears a debt, and reports false if the run ended before its step was on disk.
+func (r *runner) pay(ctx context.Context, d *debt) bool {
+	s, commit := d.step, d.commit
+	if *d = (debt{}); s == nil {
+		return true
+	} else if !r.awaitDurable(ctx, commit) {
+		return false
+	}
+	for _, f := range s.onDurable {
+		if err := contain(r.log, func() error { f(); return nil }); err != nil {
+			s.Report(err)
 		}
 	}
-	*d = debt{}
+	return true
 }
 
 // awaitDurable waits out a full disk, and reports whether a commit is on it.
