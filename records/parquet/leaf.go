@@ -151,7 +151,14 @@ func (p *pages[T]) take(count int, b *budget) error {
 		}
 	}
 	if a.defs != nil {
-		p.taken.defs, a.defs = append(p.taken.defs, a.defs[:count]...), a.defs[count:]
+		// Outside a list, levels are only kept once there is a gap.
+		if p.rep > 0 || p.present+present < p.taken.count+count {
+			for len(p.taken.defs) < p.taken.count {
+				p.taken.defs = append(p.taken.defs, p.defined)
+			}
+			p.taken.defs = append(p.taken.defs, a.defs[:count]...)
+		}
+		a.defs = a.defs[count:]
 	}
 	if a.reps != nil {
 		p.taken.reps, a.reps = append(p.taken.reps, a.reps[:count]...), a.reps[count:]
