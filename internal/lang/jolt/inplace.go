@@ -103,7 +103,7 @@ func compileRemoval(spec value) (removal, error) {
 		if err != nil {
 			return err
 		}
-		return r.add(key, next)
+		return r.add(compileMatcher, key, next)
 	})
 }
 
@@ -154,7 +154,7 @@ func compileCardinalityNode(spec value) (*cardinality, error) {
 			c.wanted = next.wanted
 			return nil
 		}
-		return c.add(key, next)
+		return c.add(compileMatcher, key, next)
 	})
 }
 

@@ -49,14 +49,23 @@ type matcher struct {
 
 func (m *matcher) isLiteral() bool { return !m.any && m.stars == nil && m.references == nil }
 
+// compileReferring is compileMatcher for an operation in whose keys & is a reference.
+func compileReferring(key string) (m matcher, err error) {
+	switch m.source = key; {
+	case !hasSign(key, "&"):
+		return compileMatcher(key)
+	case hasSign(key, "*"):
+		err = fmt.Errorf("%q: a key cannot have both * and &", key)
+	default:
+		m.references, err = compileName(key)
+	}
+	return m, err
+}
+
 func compileMatcher(key string) (m matcher, err error) {
 	switch m.source = key; {
 	case key == "*":
 		m.any = true
-	case hasSign(key, "&") && hasSign(key, "*"):
-		err = fmt.Errorf("%q: a key cannot have both * and &", key)
-	case hasSign(key, "&"):
-		m.references, err = compileName(key)
 	case hasSign(key, "*"):
 		var texts []string
 		for _, text := range splitTop(key, '*') {
@@ -102,8 +111,8 @@ type rules[T any] struct {
 	byKey              map[string]*rule[T]
 }
 
-func (r *rules[T]) add(key string, action T) error {
-	m, err := compileMatcher(key)
+func (r *rules[T]) add(compile func(string) (matcher, error), key string, action T) error {
+	m, err := compile(key)
 	if err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func (m *modification) compile(spec value, usual mode) error {
 		if err := next.compile(below, usual); err != nil {
 			return err
 		}
-		return m.add(key, next)
+		return m.add(compileReferring, key, next)
 	})
 }
 

@@ -52,7 +52,7 @@ func compileShiftNode(spec value) (*shift, error) {
 			return err
 		}
 		if key == "" || !strings.ContainsAny(key[:1], "@$#") {
-			return n.add(key, node)
+			return n.add(compileReferring, key, node)
 		}
 		made, err := compileSpecial(key)
 		n.specials = append(n.specials, special{made, node})
