@@ -22,7 +22,7 @@ var EvaluateXPath = &component.Spec{
 		"Paths are XPath 1.0, without variables, `id` and the namespace axis, and with `ends-with`, `lower-case`, `string-join`, and `matches` and `replace` on Java's patterns. " +
 			"A name is written with the prefix that it has in the document, or as `*:name` for any. White space between elements is a text node.",
 		"As a node set, an element is copied as it was written and gains the namespaces that it inherits; any other node gives its text.", xmlNote,
-		"The paths may take a minute on one document.",
+		"A path may be 256 KB long and nest 200 levels deep. The paths may take a minute on one document.",
 	},
 	Properties: []component.Property{
 		{Key: "paths", Kind: component.Text, Map: true, Required: true, Check: compiles(xpath.Compile), Help: "Names and their paths."},

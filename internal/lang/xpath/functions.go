@@ -25,9 +25,9 @@ var functions = map[string]function{
 	"count":    total(func(*evaluation, Node) float64 { return 1 }),
 	"sum":      total(func(e *evaluation, n Node) float64 { return parseNumber(e.value(n)) }),
 
-	"name":          naming((*Document).name),
-	"local-name":    naming(func(d *Document, n Node) string { _, local := d.splitName(n); return local }),
-	"namespace-uri": naming((*Document).namespace),
+	"name":          naming((*evaluation).name),
+	"local-name":    naming(func(e *evaluation, n Node) string { _, local := e.splitName(n); return local }),
+	"namespace-uri": naming((*evaluation).namespace),
 	"lang":          {fewest: 1, most: 1, build: lang},
 
 	"string":           {most: 1, build: func(args []expression) expression { return ofText(args[0].text) }},
@@ -78,20 +78,20 @@ func total(amount func(*evaluation, Node) float64) function {
 	}}
 }
 
-func naming(name func(*Document, Node) string) function {
+func naming(name func(*evaluation, Node) string) function {
 	return function{most: 1, ofNodes: true, build: func(args []expression) expression {
 		return ofText(func(e *evaluation, at focus) string {
 			if nodes := e.take(args[0].nodes, at); len(nodes) > 0 {
-				return name(e.Document, nodes[0])
+				return e.read(name(e, nodes[0]))
 			}
 			return ""
 		})
 	}}
 }
 
-func (d *Document) namespace(at Node) string {
-	if prefix, _ := d.splitName(at); prefix != "" || d.nodes[at].kind == elementNode {
-		return d.scope(at).Resolve(prefix)
+func (e *evaluation) namespace(at Node) string {
+	if prefix, _ := e.splitName(at); (prefix != "" || e.nodes[at].kind == elementNode) && e.spend(searchWork) {
+		return e.scope(at).Resolve(prefix)
 	}
 	return ""
 }
@@ -193,6 +193,9 @@ func translate(args []expression) expression {
 	return ofText(func(e *evaluation, at focus) string {
 		from, to := []rune(args[1].text(e, at)), []rune(args[2].text(e, at))
 		return strings.Map(func(c rune) rune {
+			if !e.spend(len(from) / 8) {
+				return -1
+			}
 			switch i := slices.Index(from, c); {
 			case i < 0:
 				return c
@@ -214,7 +217,7 @@ func searching[T any](source expression, apply func(*evaluation, focus, *pattern
 			p, err = pattern.Compile(strings.Clone(text))
 			last.Store(p)
 		}
-		if err == nil && e.spend(1<<10) {
+		if err == nil && e.spend(searchWork) {
 			result, err = apply(e, at, p)
 		}
 		e.fail(err)

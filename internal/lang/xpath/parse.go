@@ -14,10 +14,17 @@ import (
 	"penstock/internal/lang/xmltext"
 )
 
-const maxNesting = 200
+const (
+	maxNesting = 200
+	// maxLength bounds a chain of operators, each of which takes a level of the stack to evaluate.
+	maxLength = 256 << 10
+)
 
 // Compile parses a path.
 func Compile(source string) (*Path, error) {
+	if len(source) > maxLength {
+		return nil, fmt.Errorf("the XPath is longer than %d KB", maxLength>>10)
+	}
 	p := &parser{text: source}
 	root := p.binary(0)
 	if p.rest() != "" {
@@ -69,7 +76,8 @@ func (p *parser) expect(sign string) {
 // name returns the name with no colon that comes next, if any, and what follows it. It reads neither.
 func (p *parser) name() (name, after string) {
 	rest := p.rest()
-	for i, c := range rest + " " {
+	name = rest
+	for i, c := range rest {
 		if c < utf8.RuneSelf && !unicode.IsLetter(c) && c != '_' && (i == 0 || !unicode.IsDigit(c) && c != '-' && c != '.') {
 			name = rest[:i]
 			break

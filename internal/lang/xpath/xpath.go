@@ -69,9 +69,15 @@ func (e *evaluation) spend(work int) bool {
 	return e.err == nil
 }
 
+// searchWork is spent on a search whose cost is not known beforehand.
+const searchWork = 1 << 10
+
 // value is the text of a node, for a caller that will read it.
-func (e *evaluation) value(at Node) string {
-	if text := e.Text(at); e.spend(1 + len(text)/8) {
+func (e *evaluation) value(at Node) string { return e.read(e.Text(at)) }
+
+// read counts the work of reading a text of the document.
+func (e *evaluation) read(text string) string {
+	if e.spend(1 + len(text)/8) {
 		return text
 	}
 	return ""

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -71,6 +72,7 @@ func TestFaults(t *testing.T) {
 		"": "column 1", "//": "expected a name", "a[1": "expected ]", "a b": "column 3", "'a": "never closed", "$v": "column 1", "cuont(a)": "count", "count(1)": "chooses nodes",
 		"a | 1": "chooses nodes", "1[1]": "chooses nodes", "'a'/b": "chooses nodes", "not()": "0 arguments", "namespace::*": "not supported",
 		"matches(a, '(')": "column 1", "matches(a, concat('(', ''))": "(", "processing-instruction('a": "never closed", strings.Repeat("(", 999): "nested deeper",
+		strings.Repeat(" ", maxLength) + "1": "longer than",
 	} {
 		if _, err := result(d, source, goOn); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %v, want %q", source, err, want)
@@ -88,6 +90,34 @@ func TestWorkGrowsWithTheDocumentAndCanBeStopped(t *testing.T) {
 		if _, err := result(d, source, func() error { return stop }); !errors.Is(err, wantErr) {
 			t.Errorf("%s: got %v", source, err)
 		}
+	}
+}
+
+func TestOneCostlyCallCanBeStopped(t *testing.T) {
+	var declarations strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&declarations, ` xmlns:p%d="u"`, i)
+	}
+	stop := errors.New("stop")
+	for source, document := range map[string]string{
+		"translate(//a, //b, '')":      "<r><a>" + strings.Repeat("a", 5000) + "</a><b>" + strings.Repeat("b", 5000) + "</b></r>",
+		"//a[namespace-uri() = 'x']":   "<r" + declarations.String() + ">" + strings.Repeat("<a/>", 2000) + "</r>",
+		"//a[contains(name(/*), 'x')]": fmt.Sprintf("<%s>%s</%[1]s>", strings.Repeat("r", 50000), strings.Repeat("<a/>", 500)),
+	} {
+		if _, err := result(parse(t, document), source, func() error { return stop }); !errors.Is(err, stop) {
+			t.Errorf("%s: got %v", source, err)
+		}
+	}
+}
+
+// Memory stands in for time: reading a name once copied all the rest of the path.
+func TestCompilingGrowsWithThePath(t *testing.T) {
+	var before, after runtime.MemStats
+	source := strings.Repeat("@a = 1 or ", 1000) + "1"
+	runtime.ReadMemStats(&before)
+	_, err := Compile(source)
+	if runtime.ReadMemStats(&after); err != nil || after.TotalAlloc-before.TotalAlloc > 32<<20 {
+		t.Errorf("took %d bytes, %v", after.TotalAlloc-before.TotalAlloc, err)
 	}
 }
 
