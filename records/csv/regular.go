@@ -20,13 +20,7 @@ type quoting struct {
 // follow clears what m marks inside quotes. It returns the quotes that close a value, the second of each
 // doubled one, and whatever has no right to come after a closing one. M.quote keeps those that open a value.
 func (q *quoting) follow(m *marks) (closing, doubled, stray uint64) {
-	inside := m.quote
-	inside ^= inside << 1
-	inside ^= inside << 2
-	inside ^= inside << 4
-	inside ^= inside << 8
-	inside ^= inside << 16
-	inside ^= inside<<32 ^ q.inside
+	inside := setbits.Parities(m.quote) ^ q.inside
 	closing = m.quote &^ inside
 	after := closing<<1 | q.closed
 	q.inside, q.closed = -(inside >> 63), closing>>63

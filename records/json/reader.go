@@ -2,11 +2,9 @@
 package json
 
 import (
-	"bytes"
 	"slices"
 
 	"penstock/component"
-	"penstock/internal/lang/jsontext"
 	"penstock/records"
 	"penstock/records/internal/cells"
 	"penstock/records/internal/stated"
@@ -58,58 +56,3 @@ const (
 	afterElement
 	afterComma
 )
-
-func (p place) Cut(text []byte, lenient bool) (int, cells.Body) {
-	if start := jsontext.SkipSpace(text, 0); p == outside && (jsontext.At(text, start) == '{' || lenient && !opensArray(text, start)) {
-		// No string holds a line feed, and nested objects have a comma between them.
-		if end := bytes.LastIndex(text, []byte("}\n{")); end >= 0 {
-			return end + 2, outside
-		}
-		if end := bytes.LastIndex(text, []byte("}\r\n{")); end >= 0 {
-			return end + 3, outside
-		}
-		// Among bad lines brackets may not match, so counting them is the last resort.
-		if lenient {
-			if cut := lastOpeningLine(text); cut > 0 || len(text) < 1<<20 {
-				return cut, outside
-			}
-		}
-	}
-	return p.cutByDepth(text)
-}
-
-var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true}
-
-// cutByDepth only counts brackets; Parse finds what is wrong with bad text.
-func (p place) cutByDepth(text []byte) (cut int, after place) {
-	depth := 0
-	for pos := 0; pos < len(text); pos++ {
-		c := text[pos]
-		if !structural[c] {
-			continue
-		}
-		switch {
-		case c == '"':
-			end, err := jsontext.SkipString(text, pos)
-			if err != nil {
-				// Cut after a real fault, so that it is reported before more is read.
-				if last := bytes.LastIndexByte(text[pos:], '\n'); last > 0 {
-					return pos + last + 1, p
-				}
-				return cut, after
-			}
-			pos = end - 1
-		case c == '[' && depth == 0 && p == outside:
-			p = afterElement
-		case c == '{' || c == '[':
-			depth++
-		case depth == 0:
-			p = outside
-		default:
-			if depth--; depth == 0 {
-				cut, after = pos+1, p
-			}
-		}
-	}
-	return cut, after
-}
