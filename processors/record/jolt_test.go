@@ -11,6 +11,7 @@ import (
 func TestJoltTransformRecord(t *testing.T) {
 	for _, c := range []struct{ name, formats, operation, spec, content, want string }{
 		{"spelling is kept", "csv>csv", "shift", `{"a":"x","*":"&"}`, "a,b,c\n12.50,007,TRUE", "x,b,c\n12.50,007,TRUE"},
+		{"as is that of nested keys", "json>json", "shift", `{"*":"&"}`, `{"o":{"\u00e9\/":1}}`, `{"o":{"\u00e9\/":1}}`},
 		{"later fields are kept", "json>csv", "shift", `{"v":"@(1,k)"}`, `{"k":"a","v":1} {"k":"b","v":"x"}`, "a,b\n1,\n,x"},
 		{"an array is several records", "json>json", "shift", `{"items":{"*":{"@":"[&].n","@(2,id)":"[&].id"}}}`, `{"id":7,"items":[1,2]} {"id":8}`, `{"n":1,"id":7}` + "\n" + `{"n":2,"id":7}`},
 		{"absent is not null", "json>json", "modify_define", `{"b":5}`, `{"a":1} {"a":2,"b":null}`, `{"a":1,"b":5}` + "\n" + `{"a":2,"b":null}`},

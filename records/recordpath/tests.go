@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"penstock/internal/lang/jsontext"
 	"penstock/internal/lang/pattern"
 )
 
@@ -128,11 +129,14 @@ func compare(a, b Value) (order int, ok bool) {
 	return x.compare(y), true
 }
 
-// SameJSON reports whether JSON spells two values alike.
+// SameJSON reports whether JSON spells two values alike, but for the escapes in keys.
 func (v Value) SameJSON(other Value) bool {
 	if v.kind == other.kind && v.text == other.text {
 		return true
 	}
 	var a, b [64]byte
+	if v.IsContainer() && other.IsContainer() {
+		return bytes.Equal(jsontext.AppendRespelled(a[:0], bytesOf(v.text), false), jsontext.AppendRespelled(b[:0], bytesOf(other.text), false))
+	}
 	return bytes.Equal(v.AppendJSON(a[:0]), other.AppendJSON(b[:0]))
 }
