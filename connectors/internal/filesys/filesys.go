@@ -79,6 +79,8 @@ func Copy(ctx context.Context, out io.Writer, in io.Reader) (size int64, err err
 			if _, writeErr := out.Write(buffer[:filled]); writeErr != nil || ctx.Err() != nil {
 				return size, errors.Join(writeErr, ctx.Err())
 			}
+		} else if err == nil {
+			err = ctx.Err()
 		}
 	}
 	return size, IgnoreEOF(err)
