@@ -25,9 +25,10 @@ func TestShapesAnswerLikeLiterals(t *testing.T) {
 		g := generator{rand.New(rand.NewPCG(seed, 9)), false}
 		operation := func(operators ...string) string {
 			column, operator, hole := g.pick(columns...), g.pick(operators...), g.pick("${x}", "${y}", "${x}", "'${x}'", "'${y}'", "'${x}''${y}'")
-			if operator == "in" {
+			switch operator {
+			case "in":
 				return column + " in (" + hole + ", " + g.pick(hole, "7", "'a'") + ")"
-			} else if operator == "between" {
+			case "between":
 				return column + " between " + hole + " and " + g.pick("${y}", "'${y}'")
 			}
 			return g.pick(column+" "+operator+" "+hole, "f."+column+" "+operator+" "+hole)

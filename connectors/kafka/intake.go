@@ -163,7 +163,8 @@ func (t *intake) describe(m *client.Message, filename string) *component.Attribu
 	t.scratch = appendHeaders(text, m.Headers)
 	values := t.arena.Text(t.scratch)
 
-	layer := append(t.arena.Layer(5)[:0],
+	layer := t.arena.Layer(5)[:0]
+	layer = append(layer,
 		component.Attribute{Name: component.AttrFilename, Value: filename},
 		component.Attribute{Name: attrOffset, Value: values[:offsetEnd]},
 		component.Attribute{Name: attrTimestamp, Value: values[offsetEnd:timestampEnd]})

@@ -236,7 +236,7 @@ func (p *parser) steps() (steps []*step) {
 }
 
 func (p *parser) step() *step {
-	along, known := child, true
+	along := child
 	switch name, after := p.name(); {
 	case p.accept(".."):
 		return newStep(parent, nodeTest{kinds: anyNode}, p.predicates()...)
@@ -245,8 +245,8 @@ func (p *parser) step() *step {
 	case p.accept("@"):
 		along = attribute
 	case strings.HasPrefix(after, "::"):
-		if along, known = axes[name]; known {
-			p.pos = len(p.text) - len(after) + len("::")
+		if named, known := axes[name]; known {
+			along, p.pos = named, len(p.text)-len(after)+len("::")
 		} else {
 			p.fail("the axis %.40q is not supported; %s", name, suggest.Hint(name, slices.Sorted(maps.Keys(axes))))
 		}
