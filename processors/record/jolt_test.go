@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"penstock/component"
+	"penstock/component/componenttest"
 	"penstock/records"
+	"penstock/records/json"
 )
 
 func TestJoltTransformRecord(t *testing.T) {
@@ -44,5 +46,27 @@ func TestJoltCountsTheRecordsThatGiveNothing(t *testing.T) {
 	r.Enqueue(strings.Repeat(`{"other":"pppppppppppppppppppppppppppppppp"}`, 40_000) + `{"keep":1}`)
 	if result := onlyResult(t, r); result.Data != "a\n1\n" || result.Get(droppedAttribute) != "40000" || result.Get("record.count") != "1" {
 		t.Errorf("got %q with %v", result.Data, result.Attributes.All())
+	}
+}
+
+func TestJoltKeepsTheAvroDefinitionOfAFieldThatEveryRecordKeeps(t *testing.T) {
+	const tags, size = `{"name":"tags","type":{"type":"map","values":"int"}}`, `{"name":"size","type":{"type":"enum","name":"Size","symbols":["S","L"]}}`
+	const schema = `{"type":"record","name":"r","fields":[` + tags + "," + size + `,{"name":"keep","type":"boolean"}]}`
+	const kept = `{"tags":{"a":1},"size":"L"}` + "\n"
+	for _, count := range []int{1, 20_000} {
+		for last, want := range map[string]string{"true": kept, "false": `{"tags":{"a":1},"size":null}` + "\n"} {
+			r := newRunner(t, JoltTransformRecord, "json>avro", properties{
+				"record_reader":  componenttest.Service(t, json.Reader, properties{"schema_text": schema}),
+				"jolt_transform": "shift", "jolt_specification": `{"tags":"tags","keep":{"true":{"@(2,size)":"size"}}}`,
+			})
+			r.Enqueue(strings.Repeat(`{"tags":{"a":1},"size":"L","keep":true}`, count) + `{"tags":{"a":1},"size":"L","keep":` + last + "}")
+			result := onlyResult(t, r)
+			if !strings.Contains(result.Data, `"type":"map","values":"int"`) || strings.Contains(result.Data, `"enum"`) != (want == kept) {
+				t.Errorf("%d records, then %s: %.600q", count, last, result.Data)
+			}
+			if got := asJSON(t, "avro", result); got != strings.Repeat(kept, count)+want {
+				t.Errorf("%d records, then %s: got %.200s", count, last, got)
+			}
+		}
 	}
 }

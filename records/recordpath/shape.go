@@ -15,6 +15,7 @@ type Shape struct {
 	index  map[string]int
 	// untyped says that the input does not tell text from numbers, so a field that has both is text.
 	untyped bool
+	rows    int
 }
 
 type shaped struct {
@@ -22,6 +23,8 @@ type shaped struct {
 	// held is the type of the values that are not null. It matters only once some row has changed.
 	held    records.Type
 	changed bool
+	// copies counts the new records that took it as it was from the input's field of that name.
+	copies int
 }
 
 // manyFields is where an index pays.
@@ -29,7 +32,7 @@ const manyFields = 16
 
 // Reset empties the shape.
 func (s *Shape) Reset() {
-	s.fields, s.untyped = s.fields[:0], false
+	s.fields, s.untyped, s.rows = s.fields[:0], false, 0
 	clear(s.index)
 }
 
@@ -70,14 +73,14 @@ func (s *Shape) widen(t, other records.Type) records.Type {
 
 // Merge adds the shape of the records that come next.
 func (s *Shape) Merge(next *Shape) error {
-	s.untyped = s.untyped || next.untyped
+	s.untyped, s.rows = s.untyped || next.untyped, s.rows+next.rows
 	for i := range next.fields {
 		other, known := &next.fields[i], len(s.fields)
 		f := &s.fields[s.find(other.name, i)]
 		if len(s.fields) > known {
 			f.name = strings.Clone(f.name) // so as not to keep a batch alive
 		}
-		f.held, f.changed = s.widen(f.held, other.held), f.changed || other.changed
+		f.held, f.changed, f.copies = s.widen(f.held, other.held), f.changed || other.changed, f.copies+other.copies
 	}
 	return s.check()
 }
@@ -111,9 +114,9 @@ func (s *Shape) append(fields []records.Field, input *records.Schema) []records.
 		f := &s.fields[i]
 		t := f.held
 		t.Untyped = s.untyped && t.Kind != records.Null && !t.Compound()
-		if !f.changed || t.Kind == records.Null {
+		if changed := f.changed && (f.copies == 0 || f.copies != s.rows); !changed || t.Kind == records.Null {
 			if at := records.FieldIndex(input.Fields, f.name, i); at >= 0 {
-				if t = input.Fields[at].Type; f.changed {
+				if t = input.Fields[at].Type; changed {
 					t.Origin = ""
 				}
 			}
