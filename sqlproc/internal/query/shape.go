@@ -41,7 +41,10 @@ func (r *Rendered) Shape() (shape string, values []string) {
 			hole = tokens[slices.IndexFunc(tokens, func(t token) bool { return t.kind == plainString && t.end > hole.start })]
 			value = strings.ReplaceAll(r.SQL[hole.start+1:hole.end-1], "''", "'")
 			sample = sampleText(value)
-		} else if hole.start, hole.end, sample = hole.start+1, hole.end-1, sampleNumber(value); sample == "" {
+		} else {
+			hole.start, hole.end, sample = hole.start+1, hole.end-1, sampleNumber(value)
+		}
+		if sample == "" {
 			continue
 		}
 		out.WriteString(r.SQL[done:hole.start] + sampleMark + sample)
@@ -50,9 +53,12 @@ func (r *Rendered) Shape() (shape string, values []string) {
 	return out.String() + r.SQL[done:], values
 }
 
-// sampleText returns a string that passes and fails the same tests of literalsAre.
+// sampleText returns a string that passes and fails the same tests of literalsAre, or nothing for one too long to copy for each row.
 func sampleText(value string) string {
+	const longest = 256
 	switch {
+	case len(value) > longest:
+		return ""
 	case plainNumber.MatchString(value):
 		return "'1'"
 	case numeral.MatchString(value):
