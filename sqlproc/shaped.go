@@ -1,6 +1,11 @@
 package sqlproc
 
-import "penstock/sqlproc/internal/query"
+import (
+	"context"
+
+	"penstock/component"
+	"penstock/sqlproc/internal/query"
+)
 
 // Preparing a statement takes about as long as asking for a ${} value in so many rows. A FlowFile counts as some rows more.
 const rowsToRepay, rowsInFlowFile = 4000, 8
@@ -34,17 +39,28 @@ func (t *transformer) bindShape(key bindingKey, statement *query.Rendered, it *i
 	return bound
 }
 
-// unshape gives an item its own statement for a route, and reports false if it had that.
-func (t *transformer) unshape(member, route int) bool {
+func (it *item) isShaped(route int) bool { return it.shaped != nil && it.shaped[route].values != nil }
+
+// runUnshaped runs an item's own statement, after its shape has failed.
+func (t *transformer) runUnshaped(ctx context.Context, s component.Session, route, member int) error {
 	b, slot := &t.batch, member*len(t.routes)+route
-	it, key := &b.items[member], b.bound[slot].bindingKey
-	if it.shaped == nil || it.shaped[route].values == nil {
-		return false
-	}
+	it, shape := &b.items[member], b.bound[slot]
+	key := shape.bindingKey
 	key.sql, it.shaped[route] = it.shaped[route].sql, shaped{}
+	if t.crowded() {
+		// The batch still needs its other plans, so only this one can go.
+		restore := t.planners[0].Checkpoint()
+		defer func() {
+			restore()
+			delete(b.bindings, key)
+			b.bound[slot] = shape
+		}()
+	}
 	b.bound[slot] = t.bind(key)
-	it.err = b.bound[slot].err
-	return true
+	if it.err = b.bound[slot].err; it.err != nil {
+		return nil
+	}
+	return t.isolate(ctx, s, route, []int{member})
 }
 
 // attribute answers a query that is running on the item.

@@ -1,6 +1,7 @@
 package sqlproc
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -69,10 +70,32 @@ func openQuery(t *testing.T, sql string) (_ *componenttest.Runner, q *queryRecor
 	spec.NewProcessor = func(config *component.Config) (component.Processor, error) {
 		p, err := newQueryRecord(config)
 		q, _ = p.(*queryRecord)
-		return p, err
+		return watched{q, t}, err
 	}
 	r := newRunner(t, &spec, "csv>jsonl", properties{"queries": map[string]string{"q": sql}})
 	return r, q
+}
+
+// watched fails a test if a batch has held many plans by the time that it is delivered.
+type watched struct {
+	*queryRecord
+	t *testing.T
+}
+
+func (w watched) Process(ctx context.Context, s component.Session) error {
+	return w.queryRecord.Process(ctx, watchedSession{s, w})
+}
+
+type watchedSession struct {
+	component.Session
+	by watched
+}
+
+func (s watchedSession) Transfer(f *component.FlowFile, relationship string) {
+	if held := len(s.by.batch.bindings); held > 130 && !s.by.t.Failed() {
+		s.by.t.Errorf("a batch holds %d plans", held)
+	}
+	s.Session.Transfer(f, relationship)
 }
 
 // repaid has q take the statement for some attributes as one that deserves its own plan.
@@ -114,6 +137,35 @@ func TestNewValuesShareAPlanUntilOneRepaysItsOwn(t *testing.T) {
 		}
 		if answers(r); len(q.batch.bindings) != 2 {
 			t.Errorf("%s has %d bindings", sql, len(q.batch.bindings))
+		}
+	}
+}
+
+func TestABatchWhoseShapeFailsHoldsFewPlans(t *testing.T) {
+	// The sum overflows, unless DuckDB can move a literal to the other side.
+	r, _ := openQuery(t, "select id from flowfile where id + ${n} > 5")
+	const files, values = 170, 150
+	for n := range files {
+		r.Enqueue("id\n9223372036854775807\n", "n", fmt.Sprint(1+(files-n)%values), "input", fmt.Sprint(n))
+	}
+	all := answers(r)
+	for n := range files {
+		if got := all[fmt.Sprint(n)]; !strings.HasPrefix(got, `{"id":9223372036854775807}`) {
+			t.Fatalf("FlowFile %d: %s", n, got)
+		}
+	}
+}
+
+func TestALongValueIsNotCopiedForEachRow(t *testing.T) {
+	r, q := openQuery(t, "select s from flowfile where s = '${a}${b}' or s = '${b}'")
+	long := strings.Repeat("a", 1000)
+	r.Enqueue("s\nc\nb\n"+long+"b\n", "a", long, "b", "b")
+	if got := answers(r)[""]; !strings.HasPrefix(got, `{"s":"b"}`+"\n"+`{"s":"`+long+`b"}`) {
+		t.Errorf("got %s", got)
+	}
+	for key := range q.batch.bindings {
+		if !strings.Contains(key.sql, long) {
+			t.Errorf("the value is no literal in %q", key.sql)
 		}
 	}
 }

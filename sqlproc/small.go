@@ -244,11 +244,10 @@ func (t *transformer) isolate(ctx context.Context, s component.Session, route in
 		return err
 	}
 	if it := &t.batch.items[members[0]]; len(members) == 1 {
-		if !t.unshape(members[0], route) {
-			it.err = t.routes[route].blame(err)
-		} else if it.err == nil {
-			return t.isolate(ctx, s, route, members)
+		if it.isShaped(route) {
+			return t.runUnshaped(ctx, s, route, members[0])
 		}
+		it.err = t.routes[route].blame(err)
 		return nil
 	}
 	if err := t.isolate(ctx, s, route, members[:len(members)/2]); err != nil {

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"maps"
+
 	"penstock/records"
 	"penstock/sqlproc/internal/duck"
 )
@@ -69,6 +71,19 @@ func (pl *Planner) Plan(sql string, schema *records.Schema) (p *Plan, err error)
 
 // Crowded reports that it is time to Clear.
 func (pl *Planner) Crowded() bool { return max(len(pl.plans), len(pl.statements)) >= keptPlans }
+
+// Checkpoint returns a function that frees the plans made since.
+func (pl *Planner) Checkpoint() (restore func()) {
+	statements, plans := maps.Clone(pl.statements), maps.Clone(pl.plans)
+	return func() {
+		for key, p := range pl.plans {
+			if plans[key] == nil {
+				p.prepared.Close()
+			}
+		}
+		pl.statements, pl.plans = statements, plans
+	}
+}
 
 // Clear frees all plans.
 func (pl *Planner) Clear() {
