@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 )
@@ -8,8 +9,13 @@ import (
 const apicurio = "apicurio-registry-app-2.3.1.Final"
 
 var registryProgram = software{"apicurio", []string{"io.apicurio:apicurio-registry-app:2.3.1.Final:tar.gz:all"}, func(dir string, packages []string) error {
-	return run(exec.Command("mvn", "--batch-mode", "--quiet", "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:unpack",
-		"-Dartifact="+packages[0], "-DoutputDirectory="+dir, "-DmarkersDirectory="+dir))
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	unpack := exec.Command("mvn", "--batch-mode", "--quiet", "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:unpack",
+		"-Dartifact="+packages[0], "-DoutputDirectory="+dir)
+	unpack.Dir = dir // Maven leaves a marker where it runs
+	return run(unpack)
 }}
 
 // Registry is Apicurio Registry, which serves the API of Confluent's Schema Registry. It keeps its schemas in memory.
