@@ -161,7 +161,8 @@ func getSpec(p *protocol) *component.Spec {
 		Poll:     "1 min",
 		Notes: []string{
 			"Guarantee: each version of a file is taken exactly once. That is recorded in the same commit as its FlowFile, and the file is deleted only after " +
-				"that is on disk, if its size and time are unchanged. One that has changed is taken again, whole.",
+				"that is on disk, if its size and time are unchanged. One that has changed is taken again, whole, " +
+				"as is one not yet deleted when `hostname`, `port` or `username` is changed.",
 			stallNote,
 			quietNote, p.note,
 		},
