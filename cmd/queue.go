@@ -126,11 +126,14 @@ func printable(text string) string {
 	return text
 }
 
+// alignedRows is how many rows are held to align them, so that a long list needs no more memory than a short one.
+const alignedRows = 1000
+
 func (c *queueRequest) show(ctx context.Context, out io.Writer, chosen *selection) error {
 	if c.Content && chosen.count() != 1 {
 		return fmt.Errorf("--content needs one FlowFile, and that is %s; give its uuid", plural(chosen.count(), "FlowFile"))
 	}
-	rows := []string{"UUID\tQUEUE\tSIZE\tFILENAME\tERROR"}
+	rows, listed := []string{"UUID\tQUEUE\tSIZE\tFILENAME\tERROR"}, 0
 	err := chosen.each(ctx, func(q *repo.Queue, f *component.FlowFile) error {
 		switch {
 		case c.Content:
@@ -140,9 +143,16 @@ func (c *queueRequest) show(ctx context.Context, out io.Writer, chosen *selectio
 			for _, a := range f.Attributes.All() {
 				rows = append(rows, printable(a.Name)+"\t"+printable(a.Value))
 			}
-		case c.Limit > 0 && len(rows) > c.Limit:
+		case c.Limit > 0 && listed == c.Limit:
 			return repo.ErrStop
 		default:
+			if len(rows) == alignedRows {
+				if _, err := io.WriteString(out, table(rows)); err != nil {
+					return err
+				}
+				rows = rows[:0]
+			}
+			listed++
 			rows = append(rows, strings.Join([]string{
 				f.ID.String(), q.ID.String(), units.FormatSize(f.Content.Size),
 				printable(f.Get(component.AttrFilename)), printable(f.Get(component.AttrErrorMessage)),
@@ -153,11 +163,11 @@ func (c *queueRequest) show(ctx context.Context, out io.Writer, chosen *selectio
 	if err != nil || c.Content {
 		return err
 	}
-	if len(rows) == 1 {
+	if listed == 0 && chosen.one == nil {
 		rows[0] = "No FlowFiles are parked. 'penstock queue list' shows the other queues."
 	}
 	fmt.Fprint(out, table(rows))
-	if more := chosen.count() - int64(len(rows)-1); more > 0 && chosen.one == nil {
+	if more := chosen.count() - int64(listed); more > 0 && chosen.one == nil {
 		fmt.Fprintf(out, "and %s more; raise --limit to see them\n", grouped(more))
 	}
 	return nil
