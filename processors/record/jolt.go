@@ -157,9 +157,7 @@ func (j *joltLane) add(l *lane, result *jsontree.Value) error {
 	r.Hold(recordpath.JSON(r.Keep(result.Append(r.Room())), nil))
 	fields, err := r.Members(r.Root())
 	for i := 0; i < len(fields) && err == nil; i++ {
-		if was, found := j.original(l.visit.schema, fields[i].Name(), i, r.Value(fields[i])); found {
-			err = r.Set(fields[i], was)
-		}
+		err = j.restore(r, l.visit.schema.Fields, fields[i], i)
 	}
 	if err != nil {
 		return err
@@ -167,15 +165,19 @@ func (j *joltLane) add(l *lane, result *jsontree.Value) error {
 	return l.add()
 }
 
-// original finds the input that a result is a copy of, which has the spelling and the type that JSON lacks.
-func (j *joltLane) original(schema *records.Schema, name string, guess int, v recordpath.Value) (recordpath.Value, bool) {
-	if at := records.FieldIndex(schema.Fields, name, guess); at >= 0 && j.inputs[at].SameJSON(v) {
-		return j.inputs[at], true
+// restore gives a field of a result the input that it is a copy of, which has the spelling and the type that JSON lacks.
+func (j *joltLane) restore(r *recordpath.Record, inputs []records.Field, f *recordpath.Field, guess int) error {
+	v := r.Value(f)
+	if at := records.FieldIndex(inputs, f.Name(), guess); at >= 0 && j.inputs[at].SameJSON(v) {
+		if inputs[at].Origin != "" {
+			return r.SetCopy(f, j.inputs[at])
+		}
+		return r.Set(f, j.inputs[at])
 	}
 	for i := 0; i < len(j.inputs) && v.Kind() == records.Text; i++ {
 		if kind := j.inputs[i].Kind(); (kind.Temporal() || kind == records.Binary && v.String() != "") && j.inputs[i].SameJSON(v) {
-			return j.inputs[i], true
+			return r.Set(f, j.inputs[i])
 		}
 	}
-	return v, false
+	return nil
 }

@@ -70,3 +70,21 @@ func TestJoltKeepsTheAvroDefinitionOfAFieldThatEveryRecordKeeps(t *testing.T) {
 		}
 	}
 }
+
+func TestJoltKeepsAnAvroUnionThatItPassesOn(t *testing.T) {
+	for union, input := range map[string]string{
+		`["string",{"type":"array","items":"string"}]`: `{"u":"x"}` + "\n" + `{"u":["y","z"]}` + "\n",
+		`["null","int","string"]`:                      `{"u":"x"}` + "\n" + `{"u":null}` + "\n",
+	} {
+		schema := `{"type":"record","name":"r","fields":[{"name":"u","type":` + union + `}]}`
+		r := newRunner(t, JoltTransformRecord, "json>avro", properties{
+			"record_reader":  componenttest.Service(t, json.Reader, properties{"schema_text": schema}),
+			"jolt_transform": "shift", "jolt_specification": `{"*":"&"}`,
+		})
+		r.Enqueue(input)
+		result := onlyResult(t, r)
+		if got := asJSON(t, "avro", result); got != input || !strings.Contains(result.Data, union) {
+			t.Errorf("%s: got %s in %q", union, got, result.Data)
+		}
+	}
+}

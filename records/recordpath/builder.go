@@ -106,23 +106,13 @@ func (b *Builder) Add() error {
 	}
 	for _, f := range added {
 		at := b.find(f.name, guess)
-		if b.set(at, f); r.replaced && b.isCopy(f, at) {
+		if b.set(at, f); f.copied {
 			b.shape.fields[at].copies++
 		}
 		guess = at + 1
 	}
 	b.aligned, b.sources = b.aligned && int(source) == len(b.sources), append(b.sources, source)
 	return b.shape.check()
-}
-
-// isCopy reports whether a field is one of the input's, untouched, that has a definition in a schema to keep.
-func (b *Builder) isCopy(f *Field, guess int) bool {
-	if t := f.value.declared; t == nil || t.Origin == "" || f.dirty {
-		return false
-	}
-	fields := b.record.batch.Schema.Fields
-	at := records.FieldIndex(fields, f.name, guess)
-	return at >= 0 && f.value.declared == &fields[at].Type
 }
 
 func (b *Builder) set(at int, f *Field) {

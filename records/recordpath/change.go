@@ -41,6 +41,13 @@ func (r *Record) Set(f *Field, v Value) error {
 	return nil
 }
 
+// SetCopy sets a field of a held value to what the input has under its name, and is the last change to it.
+// A field that is a copy in every record keeps the input's definition.
+func (r *Record) SetCopy(f *Field, input Value) error {
+	f.copied = true
+	return r.Set(f, input)
+}
+
 // attach returns the member that an absent field stands for, adding it if need be.
 func (r *Record) attach(f *Field) (_ *Field, err error) {
 	parent := f.parent

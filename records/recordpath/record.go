@@ -68,7 +68,9 @@ type Field struct {
 	opened  bool
 	// dirty says that value is behind what has been set in members.
 	dirty bool
-	place place
+	// copied says that SetCopy gave the value.
+	copied bool
+	place  place
 	// stamp, column and listed are for the cells of a row.
 	listed bool
 	column int32
@@ -247,7 +249,7 @@ func (r *Record) make(v Value, name string, parent *Field, at place) *Field {
 	}
 	f := &r.slabs[r.made/slabSize][r.made%slabSize]
 	f.value, f.name, f.parent, f.members = v, name, parent, f.members[:0]
-	f.opened, f.dirty, f.place, f.column = false, false, at, -1
+	f.opened, f.dirty, f.copied, f.place, f.column = false, false, false, at, -1
 	r.made++
 	return f
 }
