@@ -80,7 +80,11 @@ func fill[T, U arrow.FixedWidthType](c *column, s *shredder, a arrow.Array, from
 		return true
 	}
 	c.data = slices.Grow(c.data, c.values*s.width)[:c.values*s.width]
-	same, converted, at := arrow.GetData[T](c.data), arrow.GetData[U](c.data), 0
+	converted, at := arrow.GetData[U](c.data), 0
+	var same []T
+	if convert == nil { // otherwise even one T may be larger than the buffer
+		same = arrow.GetData[T](c.data)
+	}
 	for i, value := range values {
 		if c.defs[i] != s.defined {
 			continue
