@@ -144,6 +144,21 @@ func (s *S3) Objects(bucket string) (map[string]string, error) {
 	return objects, nil
 }
 
+// motoMain has deletions take their queue's lock. Moto does not, so that of two at once, one can undo the other.
+const motoMain = `
+from moto.server import main
+from moto.sqs.models import Queue
+
+unlocked = Queue.delete_message
+
+def locked(queue, receipt):
+    with queue._messages_lock:
+        unlocked(queue, receipt)
+
+Queue.delete_message = locked
+main()
+`
+
 // StartMoto starts an imitation of SNS, SQS and STS. It checks no signature, and keeps its data in memory.
 func StartMoto(options Options) (*Server, error) {
 	dir, err := motoPackages.install()
@@ -154,7 +169,7 @@ func StartMoto(options Options) (*Server, error) {
 	return s, s.open(options, func() error {
 		s.processes = []*process{{
 			command: func() *exec.Cmd {
-				cmd := exec.Command("python3", "-m", "moto.server", "--host", loopback, "--port", portOf(s.DirectAddr))
+				cmd := exec.Command("python3", "-c", motoMain, "--host", loopback, "--port", portOf(s.DirectAddr))
 				cmd.Env = append(withoutAWS(), "PYTHONPATH="+dir)
 				return cmd
 			},
